@@ -1,0 +1,89 @@
+"""The `soundseek` command. Other packages add to it through the entry point group `soundseek.commands`.
+
+A command's module imports only light things at its top, and the rest when it runs, so that `--help` is quick.
+"""
+
+import argparse
+import json
+import os
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from importlib.metadata import entry_points
+from typing import Any
+
+from soundseek.errors import SoundseekError
+
+Run = Callable[[argparse.Namespace], int | None]
+BAD_INPUT = 2
+
+
+class Commands:
+    """The commands at one level of the command line."""
+
+    def __init__(self, parser: argparse.ArgumentParser) -> None:
+        self._parsers = parser.add_subparsers(required=True, metavar="COMMAND")
+        self._groups: dict[str, Commands] = {}
+
+    def add(self, name: str, summary: str, run: Run) -> argparse.ArgumentParser:
+        """Add a command. `run` returns its exit status, or None for 0."""
+        parser = self._parsers.add_parser(name, help=summary, description=summary)
+        parser.add_argument(
+            "--json", action="store_true", help="print one JSON object a line, and nothing else"
+        )
+        parser.set_defaults(run=run)
+        return parser
+
+    def group(self, name: str, summary: str) -> "Commands":
+        """The commands under `name`, which several packages may add to."""
+        if name not in self._groups:
+            self._groups[name] = Commands(self._parsers.add_parser(name, help=summary, description=summary))
+        return self._groups[name]
+
+
+def bounded(kind: type, low: float, high: float) -> Callable[[str], Any]:
+    """An argument type: a number from `low` to `high`."""
+
+    def number(text: str) -> Any:
+        value = kind(text)
+        if not low <= value <= high:
+            raise argparse.ArgumentTypeError(f"{text} is outside {low} to {high}")
+        return value
+
+    return number
+
+
+def report(args: argparse.Namespace, record: Mapping[str, object], text: str) -> None:
+    """Print one result: `record` with --json, else `text`."""
+    print(json.dumps(record, allow_nan=False) if args.json else text, flush=True)
+
+
+def complain(problem: object) -> None:
+    print(f"soundseek: {problem}", file=sys.stderr)
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    from soundseek.commands import register
+
+    parser = argparse.ArgumentParser(prog="soundseek", description="Hear a sound and drive to it.")
+    commands = Commands(parser)
+    register(commands)
+    for entry in sorted(entry_points(group="soundseek.commands"), key=lambda entry: entry.name):
+        entry.load()(commands)
+    args = parser.parse_args(argv)
+    try:
+        return args.run(args) or 0
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+    except SoundseekError as error:
+        complain(error)
+    except OSError as error:
+        complain(f"{error.filename}: {error.strerror}" if error.filename else error)
+    except ModuleNotFoundError as error:
+        complain(
+            f"this command needs {error.name}. The README lists the extras, such as pip install '.[sim]'"
+        )
+    except KeyboardInterrupt:
+        return 130
+    return BAD_INPUT

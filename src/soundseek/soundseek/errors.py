@@ -1,0 +1,20 @@
+"""The errors that a user can mend. Each message names the input and the cause."""
+
+
+class SoundseekError(Exception):
+    """The root of them all. The command line prints it and exits with 2."""
+
+
+class InputError(SoundseekError):
+    """A file or value that cannot be used."""
+
+    def __init__(self, subject: object, cause: str) -> None:
+        # Both go to the base class, so that the error survives the trip back from a worker process.
+        super().__init__(str(subject), cause)
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
+
+
+class ChannelError(SoundseekError):
+    """Two channels that cannot come from two working ears."""

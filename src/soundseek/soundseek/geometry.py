@@ -1,0 +1,83 @@
+"""Poses and grids on the floor, by REP 103: x ahead, y left, z up, angles counter-clockwise."""
+
+import math
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+Angle = TypeVar("Angle", float, np.ndarray)
+
+
+def wrap_angle(angle_rad: Angle) -> Angle:
+    """The same direction, from -pi up to pi."""
+    return (angle_rad + math.pi) % math.tau - math.pi
+
+
+def unit_vectors(azimuth_rad: ArrayLike, elevation_rad: ArrayLike) -> np.ndarray:
+    """Directions as (..., 3)."""
+    azimuth, elevation = np.broadcast_arrays(azimuth_rad, elevation_rad)
+    flat = np.cos(elevation)
+    return np.stack([flat * np.cos(azimuth), flat * np.sin(azimuth), np.sin(elevation)], axis=-1)
+
+
+def angles_of(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The azimuth and elevation of (..., 3) vectors of any length."""
+    x, y, z = vectors[..., 0], vectors[..., 1], vectors[..., 2]
+    return np.arctan2(y, x), np.arctan2(z, np.hypot(x, y))
+
+
+def lateral_angle(azimuth_rad: ArrayLike, elevation_rad: ArrayLike) -> np.ndarray:
+    """The angle from the median plane, left positive: what the delay between the ears tells."""
+    return np.arcsin(np.sin(azimuth_rad) * np.cos(elevation_rad))
+
+
+class Pose(NamedTuple):
+    x_m: float
+    y_m: float
+    yaw_rad: float = 0.0
+
+    @property
+    def xy_m(self) -> np.ndarray:
+        return np.array([self.x_m, self.y_m])
+
+    def to_world(self, local_xy_m: ArrayLike) -> np.ndarray:
+        """Points (..., 2) in this pose's frame, as the world sees them."""
+        return np.asarray(local_xy_m) @ self._rotation().T + self.xy_m
+
+    def to_local(self, world_xy_m: ArrayLike) -> np.ndarray:
+        """Points (..., 2) in the world, as this pose sees them."""
+        return (np.asarray(world_xy_m) - self.xy_m) @ self._rotation()
+
+    def _rotation(self) -> np.ndarray:
+        cos, sin = math.cos(self.yaw_rad), math.sin(self.yaw_rad)
+        return np.array([[cos, -sin], [sin, cos]])
+
+
+class Grid(NamedTuple):
+    """Where an array's cells lie. As in ROS, rows go up y, columns go up x, and the origin is a corner."""
+
+    origin_x_m: float
+    origin_y_m: float
+    resolution_m: float
+    shape: tuple[int, int]
+
+    def cells_of(self, xy_m: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The rows and columns of points (..., 2). A point off the grid gets the nearest cell."""
+        cells = np.floor(self.to_cell_units(xy_m)).astype(np.intp)
+        return np.clip(cells[..., 1], 0, self.shape[0] - 1), np.clip(cells[..., 0], 0, self.shape[1] - 1)
+
+    def to_cell_units(self, xy_m: ArrayLike) -> np.ndarray:
+        """Points (..., 2) as x and y in cells from the origin."""
+        return (np.asarray(xy_m) - (self.origin_x_m, self.origin_y_m)) / self.resolution_m
+
+    def centres_of(self, rows: ArrayLike, columns: ArrayLike) -> np.ndarray:
+        """The centres of cells, as (..., 2)."""
+        cells = np.stack(np.broadcast_arrays(columns, rows), axis=-1)
+        return (cells + 0.5) * self.resolution_m + (self.origin_x_m, self.origin_y_m)
+
+    @property
+    def extent_m(self) -> tuple[float, float, float, float]:
+        """Left, right, bottom and top, as matplotlib's `imshow` takes them."""
+        height_m, width_m = (cells * self.resolution_m for cells in self.shape)
+        return self.origin_x_m, self.origin_x_m + width_m, self.origin_y_m, self.origin_y_m + height_m

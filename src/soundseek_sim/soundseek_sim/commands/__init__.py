@@ -1,0 +1,7 @@
+"""The simulator's commands."""
+
+from soundseek.cli import Commands
+
+
+def register(commands: Commands) -> None:
+    pass
