@@ -1,0 +1,89 @@
+"""What is known of the floor, in the values of ROS's OccupancyGrid."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from soundseek.errors import InputError
+from soundseek.geometry import Grid
+
+RESOLUTION_M = 0.05
+UNKNOWN = -1
+FREE = 0
+OBSTACLE_FROM = 65  # map_server's usual threshold
+LOW = 90  # stops the robot, but the camera saw over it, so sound passes
+OCCUPIED = 100
+
+
+@dataclass(frozen=True, eq=False)
+class OccupancyMap:
+    """int8 cells on a grid of RESOLUTION_M or finer. All that lies off the grid is unknown."""
+
+    grid: Grid
+    cells: np.ndarray
+
+    @classmethod
+    def empty(cls) -> "OccupancyMap":
+        return cls(Grid(0.0, 0.0, RESOLUTION_M, (0, 0)), np.zeros((0, 0), np.int8))
+
+    @classmethod
+    def from_ros(cls, grid: Grid, data: ArrayLike) -> "OccupancyMap":
+        """From an OccupancyGrid's `data`, with `grid.shape` its height and width."""
+        cells = np.asarray(data, np.int8)
+        if cells.size != math.prod(grid.shape):
+            raise InputError("map", f"{cells.size} cells do not fill {grid.shape[0]} x {grid.shape[1]}")
+        if not 0 < grid.resolution_m <= 0.5:
+            raise InputError("map", f"the resolution is {grid.resolution_m} m, not above 0 and up to 0.5 m")
+        cells = cells.reshape(grid.shape)
+        # A coarse wall would otherwise be a row of dots to the planner.
+        split = math.ceil(grid.resolution_m / RESOLUTION_M - 1e-3)
+        if split > 1:
+            cells = cells.repeat(split, axis=0).repeat(split, axis=1)
+        return cls(grid._replace(resolution_m=grid.resolution_m / split, shape=cells.shape), cells)
+
+    def to_ros(self) -> np.ndarray:
+        """An OccupancyGrid's `data`, to go with `grid`."""
+        return self.cells.ravel()
+
+    def obstacles_near(self, xy_m: np.ndarray, reach_m: float) -> np.ndarray:
+        """The centres (n, 2) of the obstacle cells in a square round a point."""
+        return self._points_within(xy_m - reach_m, xy_m + reach_m, OBSTACLE_FROM)
+
+    def obstacles_on(self, grid: Grid) -> np.ndarray:
+        """Which cells of another grid, no finer than this one, hold something that stops the robot."""
+        return self._marked_on(grid, OBSTACLE_FROM)
+
+    def walls_on(self, grid: Grid) -> np.ndarray:
+        """Which cells of another grid hold something that may stop sound."""
+        return self._marked_on(grid, LOW + 1)
+
+    def known_at(self, xy_m: np.ndarray) -> np.ndarray:
+        """Whether points (..., 2) have been seen."""
+        if not self.cells.size:
+            return np.zeros(xy_m.shape[:-1], bool)
+        units = self.grid.to_cell_units(xy_m)
+        inside = ((units >= 0) & (units < self.grid.shape[::-1])).all(axis=-1)
+        return inside & (self.cells[self.grid.cells_of(xy_m)] != UNKNOWN)
+
+    def _marked_on(self, grid: Grid, lowest: int) -> np.ndarray:
+        left, right, bottom, top = grid.extent_m
+        marked = np.zeros(grid.shape, bool)
+        points_m = self._points_within(np.array([left, bottom]), np.array([right, top]), lowest)
+        marked[grid.cells_of(points_m)] = True
+        return marked
+
+    def _points_within(self, low_m: np.ndarray, high_m: np.ndarray, lowest: int) -> np.ndarray:
+        corners = np.rint(self.grid.to_cell_units([low_m, high_m])).clip(0).astype(int)
+        (left, bottom), (right, top) = corners
+        rows, columns = np.nonzero(self.cells[bottom:top, left:right] >= lowest)
+        return self.grid.centres_of(rows + bottom, columns + left)
+
+
+def grid_round(points_m: ArrayLike, margin_m: float, resolution_m: float) -> Grid:
+    """A grid that holds points (..., 2) and a margin. Grids of one resolution share their cells' edges."""
+    points = np.reshape(points_m, (-1, 2))
+    low = np.floor((points.min(axis=0) - margin_m) / resolution_m)
+    columns, rows = np.floor((points.max(axis=0) + margin_m) / resolution_m) - low + 1
+    return Grid(low[0] * resolution_m, low[1] * resolution_m, resolution_m, (int(rows), int(columns)))
