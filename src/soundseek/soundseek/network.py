@@ -1,0 +1,64 @@
+"""The field predictor. One function runs it on numpy arrays for a robot, and on torch tensors for training."""
+
+from collections.abc import Callable, Mapping
+from typing import Any, NamedTuple
+
+from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_SIZE
+from soundseek.features import BINS, CUES, WALL_SECTORS
+
+GROUPS = 15
+_FIELD_SCALE_DB = 4.0
+Array = Any
+
+
+class Outputs(NamedTuple):
+    """A row for each window. All but the field are logits."""
+
+    field_db: Array
+    bearings: Array
+    distances: Array
+    heard: Array
+
+
+def weight_shapes(group_width: int = 96, width: int = 384, blocks: int = 2) -> dict[str, tuple[int, ...]]:
+    """Each layer's matrix. A layer also has a bias, `name.bias`, with one row in place of the inputs."""
+    shapes: dict[str, tuple[int, ...]] = {
+        "groups.in": (GROUPS, BINS // GROUPS * CUES, group_width),
+        "groups.gate": (GROUPS, BINS // GROUPS * CUES, group_width),
+        "groups.out": (GROUPS, group_width, group_width),
+        "merge": (GROUPS * group_width, width),
+        "walls.in": (WALL_SECTORS, 64),
+        "walls.out": (64, width),
+        "field_db": (width, FIELD_SIZE**2),
+        "bearings": (width, len(AZIMUTHS_RAD) * len(ELEVATIONS_RAD)),
+        "distances": (width, len(DISTANCES_M)),
+        "heard": (width, 1),
+    }
+    for block in range(blocks):
+        shapes |= {f"block{block}.{name}": (width, width) for name in ("in", "gate", "out")}
+    return shapes
+
+
+def forward(
+    weights: Mapping[str, Array], cues: Array, walls: Array, dropout: Callable[[Array], Array] = lambda x: x
+) -> Outputs:
+    """Predict from cues (n, BINS, CUES) and walls (n, WALL_SECTORS)."""
+
+    def layer(name: str, x: Array) -> Array:
+        return x @ weights[name] + weights[f"{name}.bias"]
+
+    def gated(name: str, x: Array) -> Array:
+        # A product lets one cue's reliability weigh another cue.
+        return layer(f"{name}.out", layer(f"{name}.gate", x).clip(min=0) * layer(f"{name}.in", x))
+
+    def normalised(x: Array) -> Array:
+        return x * ((x * x).mean(-1)[:, None] + 1e-4) ** -0.5
+
+    # Each kilohertz is read alone first, so that a band that is missing leaves the others as they are.
+    groups = gated("groups", cues.reshape(len(cues), GROUPS, -1).swapaxes(0, 1)).clip(min=0)
+    x = layer("merge", groups.swapaxes(0, 1).reshape(len(cues), -1))
+    x = x + layer("walls.out", layer("walls.in", walls).clip(min=0))
+    for name in sorted(name[:-3] for name in weights if name.startswith("block") and name.endswith(".in")):
+        x = x + gated(name, dropout(normalised(x)))
+    x = normalised(x)
+    return Outputs(layer("field_db", x) * _FIELD_SCALE_DB, *(layer(name, x) for name in Outputs._fields[1:]))

@@ -1,0 +1,37 @@
+"""How one source sounds throughout a building."""
+
+from typing import Protocol
+
+import numpy as np
+
+from soundseek.camera import DEFAULT_HEIGHT_M
+from soundseek.errors import InputError
+from soundseek.geometry import Pose
+from soundseek_sim.acoustics.builtin import TracedAcoustics
+from soundseek_sim.acoustics.source import Source
+from soundseek_sim.heads import Head
+from soundseek_sim.scenes.scene import Scene
+
+__all__ = ["Acoustics", "Source", "trace"]
+
+EAR_HEIGHT_M = DEFAULT_HEIGHT_M
+
+
+class Acoustics(Protocol):
+    """Responses and levels are relative to the free field 1 m from the source."""
+
+    source: Source
+
+    def response(self, pose: Pose, head: Head) -> np.ndarray:
+        """The impulse responses of the left and right ear, as (2, n) at RATE_HZ."""
+
+    def levels_db(self, xy_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """At points (..., 2): the response's energy, and its peak amplitude, which is the paper's label."""
+
+
+def trace(
+    scene: Scene, source: Source, seed: int = 0, backend: str = "builtin", ear_height_m: float = EAR_HEIGHT_M
+) -> Acoustics:
+    if backend == "builtin":
+        return TracedAcoustics(scene, source, seed, ear_height_m)
+    raise InputError(backend, "no such acoustics; choose builtin")

@@ -1,0 +1,95 @@
+"""Raise a floor plan into a scene."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+import shapely
+from PIL import Image, ImageDraw
+
+from soundseek.errors import InputError
+from soundseek.geometry import Grid
+from soundseek_sim.materials import LIVED_IN, Finish, Material
+from soundseek_sim.scenes.scene import Scene, grid_round
+
+DEFAULT_CEILING_M = 2.6
+MIN_FLOOR_M2 = 1.0
+_WALL_STRETCH_M = 2.5
+
+
+class Block(NamedTuple):
+    """A piece of furniture, or the lintel over a door."""
+
+    outline: shapely.Polygon
+    top_m: float
+    material: Material
+    bottom_m: float = 0.0
+
+
+def raise_plan(
+    name: str,
+    floor: shapely.Geometry,
+    blocks: Sequence[Block] = (),
+    finish: Finish = LIVED_IN,
+    ceiling_m: float = DEFAULT_CEILING_M,
+    seed: int = 0,
+) -> Scene:
+    """The building whose walls bound the polygons of `floor`. The seed spreads materials over its walls."""
+    if not floor.area >= MIN_FLOOR_M2:
+        raise InputError(name, f"it has under {MIN_FLOOR_M2:g} square metre of floor. Check its units")
+    grid = grid_round(name, floor.bounds[:2], floor.bounds[2:])
+    cover = _cover(shapely.box(*floor.bounds).buffer(0.1, join_style="mitre"))
+    parts = [(_at_height(cover, 0), finish.floor), (_at_height(cover, ceiling_m), finish.ceiling)]
+    walls = _sides(shapely.segmentize(floor, _WALL_STRETCH_M), 0, ceiling_m)
+    choices = np.random.default_rng(seed).integers(len(finish.walls), size=len(walls))
+    parts += [(walls[choices == index], material) for index, material in enumerate(finish.walls)]
+    for block in blocks:
+        lid = _at_height(_cover(block.outline), block.bottom_m or block.top_m)
+        parts += [(_sides(block.outline, block.bottom_m, block.top_m), block.material), (lid, block.material)]
+
+    materials = {material.name: material for _, material in parts}
+    names = list(materials)
+    triangles = [part.reshape(-1, 3, 3) for part, _ in parts]
+    surfaces = np.repeat([names.index(material.name) for _, material in parts], list(map(len, triangles)))
+    triangles_m = np.concatenate(triangles).astype(np.float32)
+    return Scene(
+        name, triangles_m, surfaces, tuple(materials.values()), grid, _tops(grid, floor, blocks), ceiling_m
+    )
+
+
+def _rings(shape: shapely.Geometry) -> list[np.ndarray]:
+    return [shapely.get_coordinates(ring) for ring in shapely.get_rings(shapely.get_parts(shape))]
+
+
+def _cover(outline: shapely.Polygon) -> np.ndarray:
+    return shapely.get_coordinates(shapely.constrained_delaunay_triangles(outline)).reshape(-1, 4, 2)[:, :3]
+
+
+def _at_height(xy_m: np.ndarray, z_m: float) -> np.ndarray:
+    return np.concatenate([xy_m, np.full((*xy_m.shape[:-1], 1), z_m)], axis=-1)
+
+
+def _sides(shape: shapely.Geometry, bottom_m: float, top_m: float) -> np.ndarray:
+    """Two upright triangles for each edge, as (edges, 2, 3, 3)."""
+    edges = np.concatenate([np.stack([ring[:-1], ring[1:]], axis=1) for ring in _rings(shape)])
+    corners = np.concatenate([_at_height(edges, bottom_m), _at_height(edges, top_m)], axis=1)
+    return corners[:, [[0, 1, 3], [0, 3, 2]]]
+
+
+def _tops(grid: Grid, floor: shapely.Geometry, blocks: Sequence[Block]) -> np.ndarray:
+    image = Image.new("F", grid.shape[::-1], np.inf)
+    pen = ImageDraw.Draw(image)
+
+    def pixels(ring: np.ndarray) -> list[float]:
+        return np.floor(grid.to_cell_units(ring)).ravel().tolist()
+
+    for polygon in shapely.get_parts(floor):
+        for index, ring in enumerate(_rings(polygon)):
+            pen.polygon(pixels(ring), fill=np.inf if index else 0.0)
+    for block in sorted(blocks, key=lambda block: block.top_m):
+        if not block.bottom_m:
+            pen.polygon(pixels(_rings(block.outline)[0]), fill=block.top_m)
+    # Drawn last, so that no wall is too thin to show.
+    for ring in _rings(floor):
+        pen.line(pixels(ring), fill=np.inf)
+    return np.array(image)
