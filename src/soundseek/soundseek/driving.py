@@ -78,7 +78,7 @@ class Driver:
 
 
 class VelocityDriver(Driver):
-    """Call `velocity` at about 20 Hz. It never asks for more speed than the base can shed in the room ahead."""
+    """Call `velocity` at about 20 Hz. It asks for no more speed than the room ahead lets the base shed."""
 
     STALL_S = 12.0  # longer than half a turn on the spot
 

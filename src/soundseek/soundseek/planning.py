@@ -16,11 +16,12 @@ ROBOT_RADIUS_M = 0.22  # a Stretch
 # An obstacle lies anywhere in its cell.
 CELL_SLACK_M = 0.03
 MAX_GOAL_DISTANCE_M = 50.0
+# A path that ends this near its goal was only moved clear of an obstacle, and not to the far side of a wall.
+REACHED_WITHIN_M = 0.4
 
 _STEP_M = 2 * RESOLUTION_M
 _COMFORT_M = 0.2  # paths keep this much more from obstacles where it costs little
 _MARGINS_M = (3.0, 9.0)  # round the start and the goal; the second is for when the first holds no way
-_NEAR_M = 0.6
 _NEIGHBOURS = [(row, column) for row in (-1, 0, 1) for column in (-1, 0, 1) if row or column]
 
 
@@ -76,7 +77,7 @@ def plan(
             break
         end_xy_m = _nearest(grid, reached, goal_xy_m)
         shut_in = not (reached[[0, -1]].any() or reached[:, [0, -1]].any())
-        if shut_in or math.dist(end_xy_m, goal_xy_m) < _NEAR_M:
+        if shut_in or math.dist(end_xy_m, goal_xy_m) < REACHED_WITHIN_M:
             break
     return np.vstack([start_xy_m, _descend(grid, times, end_xy_m)[-2:0:-1], end_xy_m])
 

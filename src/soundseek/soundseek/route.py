@@ -7,9 +7,7 @@ from scipy.spatial import KDTree
 
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.occupancy import OccupancyMap
-from soundseek.planning import CELL_SLACK_M, MAX_GOAL_DISTANCE_M, free_run_m, length_m, plan
-
-REACHED_WITHIN_M = 0.6  # a goal this near the path's end was only moved clear of an obstacle
+from soundseek.planning import CELL_SLACK_M, MAX_GOAL_DISTANCE_M, REACHED_WITHIN_M, free_run_m, length_m, plan
 
 _LOOK_AHEAD_M = 2.0
 _CHECKED_POINTS = 50

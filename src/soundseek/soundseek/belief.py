@@ -1,0 +1,129 @@
+"""Where the source is, given all that was heard along the way.
+
+The belief is worked out afresh from the places where the robot listened, so that a wall found later also
+corrects what was heard before it was seen.
+"""
+
+import math
+from collections import deque
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from soundseek.arrivals import Arrivals, trace_arrivals
+from soundseek.estimate import WINDOW_S
+from soundseek.geometry import wrap_angle
+from soundseek.observation import Heard
+from soundseek.occupancy import OccupancyMap
+from soundseek.orders import SourceEstimate
+from soundseek.spot import Spot
+
+REACH_M = 10.0
+SPOT_RADIUS_M = 0.2
+
+_TRACED_REACH_M = 12.0
+_RECENT_SPOTS = 8
+_OLD_SPOTS = 12
+_OLD_SPACING_M = 0.9
+_RETRACED = 2  # spots a decision
+_FADING = 0.88  # each newer spot leaves this much of an older one's weight
+_BEARING_WEIGHT = 0.6
+_DISTANCE_WEIGHT = 0.4
+_LEVEL_WEIGHT = 0.6
+_LEVEL_SPREAD_DB = 1.5  # between places, for a steady sound
+_UNKNOWN_PRIOR = 0.5  # what has not been seen may not be floor at all
+_TOWARD_SPREAD_RAD = math.radians(30)
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """Probabilities on `arrivals.grid`, round the robot."""
+
+    arrivals: Arrivals
+    probability: np.ndarray
+    from_motion: np.ndarray  # from parallax and the change of level alone, without the network's distances
+
+    def within(self, distance_m: float) -> float:
+        return float(self.probability[self.arrivals.distance_m <= distance_m].sum())
+
+    def within_by_motion(self, distance_m: float) -> float:
+        return float(self.from_motion[self.arrivals.distance_m <= distance_m].sum())
+
+    @cached_property
+    def source(self) -> SourceEstimate:
+        """The likeliest place, and the whole belief's spread round it."""
+        points_m = self.arrivals.grid.centres_of(*np.indices(self.probability.shape)).reshape(-1, 2)
+        weights = self.probability.ravel()
+        near = np.abs(points_m - points_m[weights.argmax()]).max(axis=1) < 0.5
+        xy_m = np.average(points_m[near], axis=0, weights=weights[near])
+        off_m = points_m - xy_m
+        cell_m2 = self.arrivals.grid.resolution_m**2 / 4 * np.eye(2)
+        return SourceEstimate(xy_m, (off_m.T * weights) @ off_m + cell_m2)
+
+
+class Belief:
+    def __init__(self, toward_rad: float | None = None) -> None:
+        self.spots: list[Spot] = []
+        self._toward_rad = toward_rad
+        self._first_xy_m = np.zeros(2)
+        self._levels: deque[tuple[float, float]] = deque(maxlen=60)
+        self._retraced = 0
+
+    def add(self, heard: Heard, floor: OccupancyMap) -> None:
+        """Add a window in which something was heard."""
+        self._levels.append((heard.estimate.time_s, heard.estimate.level_db))
+        if not self.spots:
+            self._first_xy_m = heard.pose.xy_m
+        elif math.dist(self.spots[-1].xy_m, heard.pose.xy_m) < SPOT_RADIUS_M:
+            self.spots[-1].add(heard)
+            return
+        self.spots.append(Spot(heard, trace_arrivals(floor, heard.pose.xy_m, _TRACED_REACH_M)))
+        if len(self.spots) > _RECENT_SPOTS + 1:
+            aging = self.spots[-_RECENT_SPOTS - 1]
+            if any(
+                math.dist(aging.xy_m, old.xy_m) < _OLD_SPACING_M for old in self.spots[: -_RECENT_SPOTS - 1]
+            ):
+                self.spots.remove(aging)
+        del self.spots[: -_RECENT_SPOTS - _OLD_SPOTS]
+
+    def posterior(self, floor: OccupancyMap, xy_m: np.ndarray) -> Posterior:
+        """The belief round a robot at `xy_m`. It needs one window at least."""
+        for _ in range(min(_RETRACED, len(self.spots))):
+            self._retraced = (self._retraced + 1) % len(self.spots)
+            spot = self.spots[-1 - self._retraced]
+            spot.retrace(trace_arrivals(floor, spot.xy_m, _TRACED_REACH_M))
+        arrivals = trace_arrivals(floor, xy_m, REACH_M)
+        weights = (_FADING ** np.arange(len(self.spots))[::-1]).astype(np.float32)
+        layers = np.stack([spot.layers_on(arrivals.grid) for spot in self.spots], axis=-1)
+        # Nobody knows the source's loudness, so only differences between places count.
+        excess_db = np.array([spot.level_db for spot in self.spots], np.float32) - layers[2]
+        excess_db -= (excess_db @ weights / weights.sum())[..., None]
+        logs = self._prior_logs(floor, arrivals) + _BEARING_WEIGHT * (layers[0] @ weights)
+        logs -= _LEVEL_WEIGHT * (excess_db**2 @ weights) / (2 * self._level_variance_db2())
+        return Posterior(
+            arrivals, _normalised(logs + _DISTANCE_WEIGHT * (layers[1] @ weights)), _normalised(logs)
+        )
+
+    def _prior_logs(self, floor: OccupancyMap, arrivals: Arrivals) -> np.ndarray:
+        points_m = arrivals.grid.centres_of(*np.indices(arrivals.grid.shape))
+        logs = np.where(floor.known_at(points_m), 0, math.log(_UNKNOWN_PRIOR))
+        # Far cells are many, and each is less likely to be heard at all.
+        logs -= np.log1p(arrivals.distance_m.clip(0, 1e3))
+        if self._toward_rad is not None:
+            off_m = points_m - self._first_xy_m
+            off_rad = wrap_angle(np.arctan2(off_m[..., 1], off_m[..., 0]) - self._toward_rad)
+            logs -= 0.5 * (off_rad / _TOWARD_SPREAD_RAD) ** 4
+        return logs
+
+    def _level_variance_db2(self) -> float:
+        """A sound that swells and fades by itself tells little by its level."""
+        times_s, levels_db = np.array(self._levels).T
+        earlier = np.searchsorted(times_s, times_s - WINDOW_S + 1e-3) - 1
+        changes_db = (levels_db - levels_db[earlier])[earlier >= 0]
+        return _LEVEL_SPREAD_DB**2 + (float(np.mean(np.abs(changes_db))) ** 2 if len(changes_db) else 5.0**2)
+
+
+def _normalised(logs: np.ndarray) -> np.ndarray:
+    mass = np.exp(logs - logs.max())
+    return mass / mass.sum()

@@ -1,0 +1,152 @@
+"""The default policy: drive toward the belief, listening on the way, and stop on what motion confirms."""
+
+import math
+
+import numpy as np
+
+from soundseek.belief import Belief, Posterior
+from soundseek.geometry import Grid, Pose, wrap_angle
+from soundseek.observation import Observation
+from soundseek.orders import Command, DriveState, Ending, GoTo, Listen, SourceEstimate, Stop, Turn
+from soundseek.planning import nearest_free
+from soundseek.policies.base import Policy
+
+ARRIVAL_M = 0.9
+ARRIVAL_PROBABILITY = 0.9
+STAND_OFF_M = 0.6
+
+_MOTION_WITHIN_M = 1.2
+_MOTION_PROBABILITY = 0.5
+_LEAST_TRAVEL_M = 0.4
+_APPROACH_M = 2.2
+_ORBIT_RAD = math.radians(60)
+_DEAF_RUN_M = 1.5
+_SETTLED = 0.8
+_SETTLING_HEADINGS = 4
+_KEPT_GOAL_ODDS = 0.5
+
+
+class FusionPolicy(Policy):
+    def __init__(self, toward_rad: float | None = None) -> None:
+        super().__init__(toward_rad)
+        self._belief = Belief(toward_rad)
+        self._posterior: Posterior | None = None
+        self._command: Command = Listen()
+        self._target_m: np.ndarray | None = None
+        self._blocked_m: list[np.ndarray] = []
+        self._listened_at_m = np.zeros(2)
+        self._settling_turns = 0
+        self._side = 1
+
+    @property
+    def source(self) -> SourceEstimate | None:
+        return self._posterior.source if self._posterior else None
+
+    @property
+    def belief(self) -> tuple[Grid, np.ndarray] | None:
+        return (self._posterior.arrivals.grid, self._posterior.probability) if self._posterior else None
+
+    def decide(self, observation: Observation) -> Command | None:
+        if observation.drive is not DriveState.BUSY:
+            if observation.drive is DriveState.BLOCKED and isinstance(self._command, GoTo):
+                self._blocked_m = [*self._blocked_m[-7:], self._command.xy_m]
+                self._side = -self._side
+            self._command = Listen()
+        command = self._choose(observation)
+        if command is None or command == self._command:
+            return None
+        self._command = command
+        return command
+
+    def _choose(self, observation: Observation) -> Command | None:
+        heard, pose = observation.heard, observation.pose
+        if heard is None:
+            return None
+        if heard.estimate.heard:
+            self._belief.add(heard, observation.map)
+        if not self._belief.spots:
+            return None
+        if heard.estimate.heard or heard.still:
+            self._listened_at_m = pose.xy_m
+        elif math.dist(pose.xy_m, self._listened_at_m) > _DEAF_RUN_M:
+            return Listen()  # only standing tells a sound that has ended from one that the motors mask
+        if isinstance(self._command, Turn):
+            return None
+        self._posterior = posterior = self._belief.posterior(observation.map, pose.xy_m)
+        if self._has_arrived(posterior, pose):
+            if not heard.still:
+                return Listen()
+            return Stop(
+                Ending.ARRIVED, "heard from several places, the source is within 1 m", posterior.source
+            )
+        if len(self._belief.spots) == 1 and (turn := self._settling_turn(posterior, pose)):
+            return turn if heard.estimate.heard else None
+        return self._go(posterior, observation, heard.estimate.heard)
+
+    def _has_arrived(self, posterior: Posterior, pose: Pose) -> bool:
+        return (
+            max(math.dist(spot.xy_m, self._belief.spots[-1].xy_m) for spot in self._belief.spots)
+            >= _LEAST_TRAVEL_M
+            and posterior.within(ARRIVAL_M) >= ARRIVAL_PROBABILITY
+            and posterior.within_by_motion(_MOTION_WITHIN_M) >= _MOTION_PROBABILITY
+        )
+
+    def _settling_turn(self, posterior: Posterior, pose: Pose) -> Turn | None:
+        """Ears mix up front and back, and a turn tells them apart. It is toward the likelier, so seldom lost."""
+        if self._settling_turns >= _SETTLING_HEADINGS:
+            return None
+        bearings_rad = posterior.arrivals.bearing_rad
+        best_rad = float(bearings_rad.flat[posterior.probability.argmax()])
+        agreeing = posterior.probability[np.cos(bearings_rad - best_rad) > 0.7].sum()
+        if agreeing >= _SETTLED and self._belief.spots[0].headings > 1:
+            return None
+        self._settling_turns += 1
+        off_rad = wrap_angle(best_rad - pose.yaw_rad)
+        return Turn(math.copysign(np.clip(abs(off_rad), math.radians(30), math.radians(60)), off_rad))
+
+    def _go(self, posterior: Posterior, observation: Observation, sounding: bool) -> Command | None:
+        arrivals, pose = posterior.arrivals, observation.pose
+        goal_m = self._target_m = self._target(posterior)
+        cell = arrivals.grid.cells_of(goal_m)
+        distance_m = arrivals.distance_m[cell]
+        if distance_m < ARRIVAL_M and not sounding:
+            return Listen()
+        if distance_m < min(_APPROACH_M, 1.2 * math.dist(goal_m, pose.xy_m) + 0.3):
+            goal_m = self._beside(goal_m, observation)
+        goal_m = nearest_free(observation.map, goal_m)
+        if (
+            isinstance(self._command, GoTo)
+            and math.dist(self._command.xy_m, goal_m) < 0.1 + 0.05 * distance_m
+        ):
+            return None
+        return GoTo(*goal_m)
+
+    def _target(self, posterior: Posterior) -> np.ndarray:
+        """The likeliest cell, apart from where the robot could not get to."""
+        grid = posterior.arrivals.grid
+        points_m = grid.centres_of(*np.indices(grid.shape))
+        worth = posterior.probability.copy()
+        for blocked_m in self._blocked_m:
+            worth[np.linalg.norm(points_m - blocked_m, axis=-1) < 1.0] *= 0.05
+        if self._target_m is not None:
+            cell = grid.cells_of(self._target_m)
+            if (
+                worth[cell] > _KEPT_GOAL_ODDS * worth.max()
+                and posterior.arrivals.distance_m[cell] > _APPROACH_M
+            ):
+                return self._target_m
+        return points_m.reshape(-1, 2)[worth.argmax()]
+
+    def _beside(self, source_m: np.ndarray, observation: Observation) -> np.ndarray:
+        """A point on a circle round the source. Passing by keeps the robot clear, and gives parallax."""
+        here_m = observation.pose.xy_m
+        toward_robot = Pose(*source_m, math.atan2(*(here_m - source_m)[::-1]))
+        misses_m = {}
+        for side in (self._side, -self._side):
+            point_m = toward_robot.to_world(
+                STAND_OFF_M * np.array([math.cos(_ORBIT_RAD), side * math.sin(_ORBIT_RAD)])
+            )
+            misses_m[side] = (math.dist(nearest_free(observation.map, point_m), point_m), point_m)
+        if misses_m[self._side][0] > misses_m[-self._side][0] + 0.1:
+            self._side = -self._side
+        return misses_m[self._side][1]

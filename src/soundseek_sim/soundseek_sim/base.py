@@ -1,0 +1,64 @@
+"""A round base that stops at what it runs into, and odometry that may drift."""
+
+import math
+
+import numpy as np
+from scipy import ndimage
+from soundseek.geometry import Pose, wrap_angle
+from soundseek.planning import ROBOT_RADIUS_M
+
+from soundseek_sim.scenes import Scene
+
+_CHECK_EVERY_M = 0.02
+
+
+class Base:
+    """`drift` is the odometry's error as a share of the motion: 0.02 is 2 cm a metre, and 7 degrees a circle.
+
+    Each run has one such bias, and as much noise again. Driving a metre errs in heading like turning half a
+    radian.
+    """
+
+    def __init__(
+        self, scene: Scene, pose: Pose, radius_m: float = ROBOT_RADIUS_M, drift: float = 0.0, seed: int = 0
+    ) -> None:
+        self.pose = self.odometry = pose
+        self.path_m = 0.0
+        self.collisions = 0
+        self._scene = scene
+        self._radius_m = radius_m
+        self._drift = drift
+        self._rng = np.random.default_rng(seed)
+        self._bias = self._rng.choice([-1.0, 1.0], 3)
+        self._touching = False
+
+    def move(self, forward_m: float, turn_rad: float) -> bool:
+        """Drive a short arc. False if an obstacle cut it short."""
+        heading_rad = self.pose.yaw_rad + turn_rad / 2
+        along_m = np.linspace(0, forward_m, 1 + math.ceil(abs(forward_m) / _CHECK_EVERY_M))
+        room_m = self._clearance_m(Pose(*self.pose[:2], heading_rad).to_world(np.outer(along_m, (1, 0))))
+        hits = np.flatnonzero((room_m[1:] < self._radius_m) & (np.diff(room_m) < 0))
+        if len(hits):
+            forward_m = float(along_m[hits[0]])
+            self.collisions += not self._touching
+        self._touching = bool(len(hits))
+        self.path_m += abs(forward_m)
+        self.pose = _moved(self.pose, forward_m, turn_rad)
+        scale, spin, veer = self._drift * (self._bias + self._rng.standard_normal(3))
+        self.odometry = _moved(
+            self.odometry, forward_m * (1 + scale), turn_rad * (1 + spin) + veer * forward_m / 2
+        )
+        return not self._touching
+
+    def _clearance_m(self, points_m: np.ndarray) -> np.ndarray:
+        cells = self._scene.grid.to_cell_units(points_m)[:, ::-1].T - 0.5
+        return ndimage.map_coordinates(self._scene.clearance_m, cells, order=1)
+
+
+def _moved(pose: Pose, forward_m: float, turn_rad: float) -> Pose:
+    heading_rad = pose.yaw_rad + turn_rad / 2
+    return Pose(
+        float(pose.x_m + forward_m * math.cos(heading_rad)),
+        float(pose.y_m + forward_m * math.sin(heading_rad)),
+        float(wrap_angle(pose.yaw_rad + turn_rad)),
+    )
