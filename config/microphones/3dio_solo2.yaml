@@ -1,0 +1,5 @@
+# A 3Dio on a Scarlett Solo, generation 2: the left ear in the microphone input (1), the right in the line input (2).
+/soundseek/capture:
+  ros__parameters:
+    device: Scarlett Solo
+    inputs: [1, 2]

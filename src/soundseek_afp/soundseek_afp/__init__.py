@@ -1,0 +1,1 @@
+"""The node that predicts the acoustic field and the bearing."""

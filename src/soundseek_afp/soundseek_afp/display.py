@@ -1,0 +1,23 @@
+"""The field as RViz shows it."""
+
+import numpy as np
+from geometry_msgs.msg import Point, Vector3
+from std_msgs.msg import ColorRGBA
+from visualization_msgs.msg import Marker
+
+from soundseek.estimate import FIELD_POINTS_M, FIELD_STEP_M, Estimate
+from soundseek_ros.convert import EARS_FRAME, header
+
+
+def field_marker(estimate: Estimate) -> Marker:
+    """A tile for each point, from blue for the quietest to red for the loudest."""
+    marker = Marker(header=header(estimate.time_s, EARS_FRAME), ns="field", type=Marker.CUBE_LIST)
+    if not estimate.heard:
+        marker.action = Marker.DELETE
+        return marker
+    shades = (estimate.field_db - estimate.field_db.min()) / max(float(np.ptp(estimate.field_db)), 1e-6)
+    marker.scale = Vector3(x=0.9 * FIELD_STEP_M, y=0.9 * FIELD_STEP_M, z=0.01)
+    marker.color.a = 0.6
+    marker.points = [Point(x=x, y=y) for x, y in FIELD_POINTS_M.reshape(-1, 2).tolist()]
+    marker.colors = [ColorRGBA(r=shade, g=0.2, b=1 - shade, a=0.6) for shade in shades.ravel().tolist()]
+    return marker

@@ -1,0 +1,122 @@
+"""The AFP node: `audio`, and `depth` where there is any, to `hearing`."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+from visualization_msgs.msg import Marker
+
+from soundseek.bands import DEFAULT_STRATEGY, STRATEGIES
+from soundseek.errors import SoundseekError
+from soundseek.hearing import Hearing
+from soundseek.safety import HEARING_LOST_AFTER_S, Watchdog
+from soundseek.windows import Block, Windower
+from soundseek_afp.display import field_marker
+from soundseek_msgs.msg import Audio, Depth
+from soundseek_msgs.msg import Hearing as HearingMessage
+from soundseek_ros.convert import block_of, depth_of, hearing_message, seconds
+from soundseek_ros.node import AUDIO, NEWEST, Health, SoundseekNode, run
+from soundseek_ros.parameters import About, declare
+
+_DEPTH_AGE_S = 1.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    weights: Annotated[str, About("A file of weights. Empty takes the shipped model")]
+    strategy: Annotated[
+        str, About("How to choose the band to listen to. Empty takes the default", choices=("", *STRATEGIES))
+    ]
+    band_errors: Annotated[str, About("A file of each band's error. Empty takes the model's own")]
+
+
+class AfpNode(SoundseekNode):
+    def __init__(self) -> None:
+        super().__init__("afp")
+        settings = declare(self, Settings, "afp")
+        self._hearing = Hearing(
+            Path(settings.weights) if settings.weights else None,
+            settings.strategy or DEFAULT_STRATEGY,
+            Path(settings.band_errors) if settings.band_errors else None,
+        )
+        # The first call compiles, and no real window should wait for that.
+        self._hearing.hear(np.random.default_rng(0).normal(0, 0.1, (2, 48_000)).astype(np.float32), 48_000)
+        self._windower = Windower()
+        self._watchdog = Watchdog(self.steady_s)
+        self._window: Block | None = None
+        self._draining = False
+        self._depth: Depth | None = None
+        self._problem = ""
+        self._skipped = 0
+        self._inference_s = 0.0
+        self._publisher = self.create_publisher(HearingMessage, "hearing", NEWEST)
+        self._field_publisher = self.create_publisher(Marker, "field", NEWEST)
+        self._wake = self.create_guard_condition(self._on_wake)
+        self.create_subscription(Audio, "audio", self._on_audio, AUDIO)
+        self.create_subscription(Depth, "depth", self._on_depth, NEWEST)
+
+    def health(self) -> Health:
+        alive = self._watchdog.alive("audio", HEARING_LOST_AFTER_S)
+        problem = (
+            self._problem
+            if alive
+            else f"no audio on {self.resolve_topic_name('audio')}: start the capture node"
+        )
+        values = {
+            "gaps": self._windower.gaps,
+            "lost_samples": self._windower.lost_samples,
+            "skipped_windows": self._skipped,
+            "inference_ms": round(1000 * self._inference_s, 1),
+        }
+        return Health([problem] if problem else [], values)
+
+    def _on_depth(self, message: Depth) -> None:
+        self._depth = message
+
+    def _on_audio(self, message: Audio) -> None:
+        self._watchdog.feed("audio")
+        try:
+            windows = self._windower.add(block_of(message))
+        except SoundseekError as error:
+            self._problem = str(error)
+            return
+        for window in windows:
+            self._skipped += self._window is not None
+            self._window = window
+        if self._window is not None:
+            self._draining = True
+            self._wake.trigger()
+
+    def _on_wake(self) -> None:
+        # The executor hands over one block a round. After a round with none, the newest window is in hand.
+        if self._draining:
+            self._draining = False
+            self._wake.trigger()
+        elif self._window is not None:
+            window, self._window = self._window, None
+            self._hear(window)
+
+    def _hear(self, window: Block) -> None:
+        started_s = time.monotonic()
+        depth = None
+        if self._depth and abs(seconds(self._depth.header.stamp) - window.end_s) < _DEPTH_AGE_S:
+            depth = depth_of(self._depth)
+        try:
+            estimate = self._hearing.hear(window.samples, window.rate_hz, depth, window.end_s)
+        except SoundseekError as error:
+            self._problem = f"{error}: run `soundseek doctor`"
+            return
+        self._publisher.publish(hearing_message(estimate))
+        self._problem, self._inference_s = "", time.monotonic() - started_s
+        if self._field_publisher.get_subscription_count():
+            self._field_publisher.publish(field_marker(estimate))
+
+
+def main() -> None:
+    run(AfpNode)
+
+
+if __name__ == "__main__":
+    main()

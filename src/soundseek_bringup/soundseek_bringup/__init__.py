@@ -1,0 +1,1 @@
+"""Launch files, configuration and the checks of a live set-up."""

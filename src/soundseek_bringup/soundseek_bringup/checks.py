@@ -1,0 +1,86 @@
+"""What `soundseek doctor` asks of the live set-up."""
+
+import os
+from collections.abc import Iterator
+
+import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rclpy.node import Node
+from rclpy.qos import QoSCompatibility, qos_check_compatible
+
+from soundseek.diagnosis import Examination, Finding
+from soundseek.windows import Block
+from soundseek_head.sources import device_advice, input_devices
+from soundseek_msgs.msg import Audio
+from soundseek_ros.convert import block_of
+from soundseek_ros.node import AUDIO, DIAGNOSTICS, ros_session
+
+_DISCOVERY_S = 5.0
+# These three run together or not at all: a set-up that only listens has none.
+_DRIVING_NODES = ("seek", "bridge", "guard")
+
+
+def examine(namespace: str, listen_s: float) -> Examination:
+    statuses: dict[str, DiagnosticStatus] = {}
+    blocks: list[Block] = []
+    with ros_session([]) as session:
+        node = session.add_node(f"doctor_{os.getpid()}", namespace)
+        namespace = node.get_namespace()
+
+        def on_diagnostics(message: DiagnosticArray) -> None:
+            for status in message.status:
+                space, _, name = status.name.rpartition("/")
+                if status.hardware_id == "soundseek" and (space or "/") == namespace:
+                    statuses[name] = status
+
+        node.create_subscription(DiagnosticArray, DIAGNOSTICS, on_diagnostics, 50)
+        node.create_subscription(Audio, "audio", lambda message: blocks.append(block_of(message)), AUDIO)
+        session.spin_until(lambda: statuses or session.interrupted.is_set(), _DISCOVERY_S)
+        if session.spin_until(session.interrupted.is_set, listen_s if statuses else 0):
+            raise KeyboardInterrupt
+        findings = [*_node_findings(namespace, statuses), *_qos_findings(node)]
+    if not blocks:
+        return Examination(findings)
+    rate_hz = blocks[-1].rate_hz
+    samples = np.concatenate([block.samples for block in blocks if block.rate_hz == rate_hz], axis=1)
+    return Examination(findings, samples, rate_hz)
+
+
+def _node_findings(namespace: str, statuses: dict[str, DiagnosticStatus]) -> Iterator[Finding]:
+    if not statuses:
+        advice = (
+            "Launch them. If they run, check ROS_DOMAIN_ID, and give both sides the same SOUNDSEEK_NETWORK"
+        )
+        yield Finding("not_running", f"No soundseek node runs in {namespace}. {advice}")
+        yield from _device_findings()
+        return
+    needed = ["afp", *(_DRIVING_NODES if statuses.keys() & _DRIVING_NODES else ())]
+    for name in needed:
+        if name not in statuses:
+            yield Finding("not_running", f"The {name} node is not running. The launch log says why it ended")
+    for name, status in sorted(statuses.items()):
+        if status.level != DiagnosticStatus.OK:
+            yield from (Finding(name, f"The {name} node: {line}") for line in status.message.splitlines())
+        for item in status.values:
+            if item.key == "open_to_network" and item.value:
+                yield Finding("open_to_network", f"Other hosts may subscribe to the microphone: {item.value}")
+
+
+def _device_findings() -> Iterator[Finding]:
+    try:
+        if not input_devices():
+            yield Finding("no_device", f"There is no sound device. {device_advice()}")
+    except OSError as error:
+        yield Finding("no_device", f"{error}: sudo apt install libportaudio2")
+
+
+def _qos_findings(node: Node) -> Iterator[Finding]:
+    for topic, _ in node.get_topic_names_and_types():
+        for reader in node.get_subscriptions_info_by_topic(topic):
+            if reader.node_namespace != node.get_namespace() or reader.node_name == node.get_name():
+                continue
+            for writer in node.get_publishers_info_by_topic(topic):
+                verdict, reason = qos_check_compatible(writer.qos_profile, reader.qos_profile)
+                if verdict == QoSCompatibility.ERROR:
+                    ends = f"{reader.node_name} cannot receive {topic} from {writer.node_name}"
+                    yield Finding("qos", f"{ends}. Change the publisher's QoS ({reason.strip(';')})")

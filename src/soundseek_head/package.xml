@@ -1,0 +1,21 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>soundseek_head</name>
+  <version>0.1.0</version>
+  <description>The node that captures binaural audio</description>
+  <maintainer email="maintainers@soundseek.invalid">The soundseek maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>portaudio</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>python3-sounddevice-pip</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>soundseek</exec_depend>
+  <exec_depend>soundseek_msgs</exec_depend>
+  <exec_depend>soundseek_ros</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

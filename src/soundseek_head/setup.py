@@ -1,0 +1,12 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="soundseek_head",
+    version="0.1.0",
+    packages=find_packages(),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/soundseek_head"]),
+        ("share/soundseek_head", ["package.xml"]),
+    ],
+    entry_points={"console_scripts": ["capture = soundseek_head.capture:main"]},
+)

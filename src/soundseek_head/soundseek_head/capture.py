@@ -1,0 +1,81 @@
+"""The capture node: a sound card, or a file, to the topic `audio`."""
+
+import time
+from collections import deque
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated
+
+from soundseek.audio import MAX_RATE_HZ, MIN_RATE_HZ
+from soundseek.capture import ChannelMap, SampleClock
+from soundseek.windows import BLOCK_S
+from soundseek_head.sources import Chunk, Device, File, Source
+from soundseek_msgs.msg import Audio
+from soundseek_ros.convert import audio_message
+from soundseek_ros.network import exposure
+from soundseek_ros.node import AUDIO, Health, SoundseekNode, run
+from soundseek_ros.parameters import About, declare
+
+_GAP_REPORTED_S = 10.0
+
+
+@dataclass(frozen=True)
+class Settings:
+    device: Annotated[str, About("A part of the sound device's name")]
+    file: Annotated[str, About("A recording to play in a loop, in place of the device")]
+    rate_hz: Annotated[int, About("The device's sample rate", (MIN_RATE_HZ, MAX_RATE_HZ))]
+    inputs: Annotated[list[int], About("The inputs of the left and the right ear, from 1", (1, 64), length=2)]
+    gains_db: Annotated[list[float], About("A gain for the left and the right ear", (-40, 40), length=2)]
+    inverted: Annotated[list[bool], About("Whether to invert the left and the right ear", length=2)]
+
+
+class CaptureNode(SoundseekNode):
+    def __init__(self) -> None:
+        super().__init__("capture")
+        settings = declare(self, Settings, "capture")
+        self._channels = ChannelMap(settings.inputs, settings.gains_db, settings.inverted)
+        self._publisher = self.create_publisher(Audio, "audio", AUDIO)
+        self._chunks: deque[Chunk] = deque()
+        self._wake = self.create_guard_condition(self._publish)
+        self._source: Source = (
+            File(Path(settings.file), self._deliver)
+            if settings.file
+            else Device(settings.device, settings.rate_hz, max(settings.inputs), self._deliver)
+        )
+        self._stamps = SampleClock(self._source.rate_hz)
+        self._gap_s = -_GAP_REPORTED_S
+        self.every(BLOCK_S, self._source.tend)
+
+    def health(self) -> Health:
+        problems = [self._source.problem] if self._source.problem else []
+        if time.monotonic() - self._gap_s < _GAP_REPORTED_S:
+            problems.append("audio was lost just now: check the USB cable, and the computer's load")
+        counts = {"gaps": self._stamps.gaps, "lost_samples": self._stamps.lost_samples}
+        return Health(problems, counts | {"rate_hz": self._source.rate_hz, "open_to_network": exposure()})
+
+    def close(self) -> bool:
+        self._source.close()
+        return True
+
+    def _deliver(self, chunk: Chunk) -> None:
+        # This runs in PortAudio's thread, which must not wait for ROS.
+        self._chunks.append(chunk)
+        self._wake.trigger()
+
+    def _publish(self) -> None:
+        while self._chunks:
+            frames, monotonic_s, after_loss = self._chunks.popleft()
+            gaps = self._stamps.gaps
+            taken_s = self.now_s() - (time.monotonic() - monotonic_s)
+            block = self._stamps.stamp(self._channels.apply(frames), taken_s, after_loss)
+            if self._stamps.gaps > gaps:
+                self._gap_s = time.monotonic()
+            self._publisher.publish(audio_message(block))
+
+
+def main() -> None:
+    run(CaptureNode)
+
+
+if __name__ == "__main__":
+    main()

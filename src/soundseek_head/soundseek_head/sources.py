@@ -1,0 +1,137 @@
+"""Where frames come from: a sound card, or a file that stands in for one."""
+
+import itertools
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from soundseek.audio import Recording
+from soundseek.windows import BLOCK_S
+
+# PortAudio has no signal for an unplugged device: it just goes quiet.
+_SILENT_S = 1.0
+_RETRY_S = 1.0
+# Room for the callback to be late without a loss.
+_BUFFER_S = 4 * BLOCK_S
+
+
+class Chunk(NamedTuple):
+    frames: np.ndarray  # (n, inputs)
+    monotonic_s: float  # of the first frame
+    after_loss: bool
+
+
+Deliver = Callable[[Chunk], None]
+
+
+class Source(Protocol):
+    rate_hz: int
+    problem: str
+
+    def tend(self) -> None:
+        """Call at every block's interval."""
+
+    def close(self) -> None: ...
+
+
+class Device:
+    """A sound card by name. It is opened when it appears, and again whenever it is lost."""
+
+    def __init__(self, name: str, rate_hz: int, inputs: int, deliver: Deliver) -> None:
+        # The import fails without PortAudio, which a file does not need.
+        import sounddevice
+
+        self.rate_hz = rate_hz
+        self.problem = f"{name} is not open yet"
+        self._portaudio = sounddevice
+        self._name, self._inputs, self._deliver = name, inputs, deliver
+        self._stream: sounddevice.InputStream | None = None
+        self._active_s = -_RETRY_S
+        self._reopened = False
+
+    def tend(self) -> None:
+        idle_s = time.monotonic() - self._active_s
+        if self._stream is None:
+            if idle_s > _RETRY_S:
+                self._open()
+        elif idle_s > _SILENT_S:
+            self.problem = f"{self._name} stopped sending audio: check its cable"
+            self.close()
+
+    def close(self) -> None:
+        if self._stream is not None:
+            self._stream.close()
+            self._stream = None
+
+    def _open(self) -> None:
+        # Only these private calls make PortAudio list the devices again.
+        self._portaudio._terminate()
+        self._portaudio._initialize()
+        self._reopened = True
+        try:
+            self._stream = self._portaudio.InputStream(
+                device=self._name,
+                samplerate=self.rate_hz,
+                channels=self._inputs,
+                dtype="float32",
+                blocksize=round(BLOCK_S * self.rate_hz),
+                latency=_BUFFER_S,
+                callback=self._on_frames,
+            )
+            self._stream.start()
+            self.problem = ""
+        except (ValueError, self._portaudio.PortAudioError) as error:
+            self.close()
+            self.problem = f"cannot open the sound device {self._name}: {error}. {device_advice()}"
+        self._active_s = time.monotonic()
+
+    def _on_frames(self, frames: np.ndarray, _count: int, times: Any, status: Any) -> None:
+        self._active_s = time.monotonic()
+        # PortAudio's times have an arbitrary origin.
+        taken_s = self._active_s - (times.currentTime - times.inputBufferAdcTime)
+        self._deliver(Chunk(frames.copy(), taken_s, status.input_overflow or self._reopened))
+        self._reopened = False
+
+
+def input_devices() -> list[str]:
+    import sounddevice
+
+    return [device["name"] for device in sounddevice.query_devices() if device["max_input_channels"] >= 2]
+
+
+def device_advice() -> str:
+    found = ", ".join(input_devices()) or "none"
+    return f"Plug it in, close programs that hold it, or set `device`. Devices with two inputs: {found}"
+
+
+class File:
+    """A recording, played in real time and over and over."""
+
+    problem = ""
+
+    def __init__(self, path: Path, deliver: Deliver) -> None:
+        recording = Recording(path)
+        self.rate_hz = recording.rate_hz
+        self._blocks = itertools.chain.from_iterable(recording.blocks() for _ in itertools.count())
+        self._kept = next(self._blocks).T
+        self._deliver = deliver
+        self._started_s: float | None = None
+        self._sent = 0
+
+    def tend(self) -> None:
+        count = round(BLOCK_S * self.rate_hz)
+        if self._started_s is None:
+            # A little more than a block ago, so that each block is due just before a call, not just after.
+            self._started_s = time.monotonic() - BLOCK_S - 0.002
+        while self._started_s + (self._sent + count) / self.rate_hz <= time.monotonic():
+            while len(self._kept) < count:
+                self._kept = np.concatenate([self._kept, next(self._blocks).T])
+            frames, self._kept = np.split(self._kept, [count])
+            self._deliver(Chunk(frames, self._started_s + self._sent / self.rate_hz, False))
+            self._sent += count
+
+    def close(self) -> None:
+        pass

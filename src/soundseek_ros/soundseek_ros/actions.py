@@ -1,0 +1,91 @@
+"""Both ends of an action, for nodes that look at their goals on a timer."""
+
+import uuid
+from collections.abc import Callable
+from typing import Any
+
+from action_msgs.msg import GoalStatus
+from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
+from rclpy.action.server import ServerGoalHandle
+from rclpy.callback_groups import ReentrantCallbackGroup
+from rclpy.node import Node
+from rclpy.task import Future
+from unique_identifier_msgs.msg import UUID
+
+
+class SentGoal:
+    """A goal on its way. Its state is its own, so the late result of a replaced goal misleads nobody."""
+
+    def __init__(self, client: ActionClient, goal: Any) -> None:
+        self.id = uuid.uuid4().bytes
+        self.accepted: bool | None = None
+        self.done = False
+        self.status = GoalStatus.STATUS_UNKNOWN
+        self.result: Any = None
+        self.feedback: Any = None
+        self._handle: Any = None
+        self._cancelled = False
+        answer = client.send_goal_async(goal, self._on_feedback, UUID(uuid=list(self.id)))
+        answer.add_done_callback(self._on_answer)
+
+    def cancel(self) -> None:
+        """Cancel it now, or as soon as it is accepted."""
+        if self._handle is not None and not self._cancelled and not self.done:
+            self._handle.cancel_goal_async()
+        self._cancelled = True
+
+    def _on_answer(self, future: Future) -> None:
+        handle = future.result()
+        self.accepted = handle.accepted
+        self.done = not handle.accepted
+        if handle.accepted:
+            self._handle = handle
+            handle.get_result_async().add_done_callback(self._on_result)
+            if self._cancelled:
+                handle.cancel_goal_async()
+
+    def _on_feedback(self, message: Any) -> None:
+        self.feedback = message.feedback
+
+    def _on_result(self, future: Future) -> None:
+        self.status, self.result, self.done = future.result().status, future.result().result, True
+
+
+class ServedGoal:
+    """An accepted goal, until `finish`."""
+
+    def __init__(self, handle: ServerGoalHandle, result: Future) -> None:
+        self.handle = handle
+        self.result = result
+
+    def finish(self, result: Any, succeeded: bool) -> None:
+        if self.handle.is_cancel_requested:
+            self.handle.canceled()
+        elif succeeded:
+            self.handle.succeed()
+        else:
+            self.handle.abort()
+        self.result.set_result(result)
+
+
+def serve(
+    node: Node, kind: type, name: str, accept: Callable[[Any], bool], start: Callable[[ServedGoal], None]
+) -> ActionServer:
+    """Serve an action: `accept` judges each request, and `start` gets those that pass."""
+
+    async def execute(handle: ServerGoalHandle) -> Any:
+        goal = ServedGoal(handle, Future(executor=node.executor))
+        start(goal)
+        return await goal.result
+
+    return ActionServer(
+        node,
+        kind,
+        name,
+        execute,
+        callback_group=ReentrantCallbackGroup(),
+        goal_callback=lambda request: GoalResponse.ACCEPT if accept(request) else GoalResponse.REJECT,
+        cancel_callback=lambda _: CancelResponse.ACCEPT,
+        # Every kept result travels in each status message, and goals come several times a second.
+        result_timeout=10,
+    )

@@ -1,0 +1,23 @@
+<?xml version="1.0"?>
+<package format="3">
+  <name>soundseek_seek</name>
+  <version>0.1.0</version>
+  <description>The node that serves the Seek action, and the command that calls it</description>
+  <maintainer email="maintainers@soundseek.invalid">The soundseek maintainers</maintainer>
+  <license>Apache-2.0</license>
+
+  <exec_depend>action_msgs</exec_depend>
+  <exec_depend>diagnostic_msgs</exec_depend>
+  <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>nav_msgs</exec_depend>
+  <exec_depend>python3-numpy</exec_depend>
+  <exec_depend>rclpy</exec_depend>
+  <exec_depend>soundseek</exec_depend>
+  <exec_depend>soundseek_msgs</exec_depend>
+  <exec_depend>soundseek_ros</exec_depend>
+  <exec_depend>unique_identifier_msgs</exec_depend>
+
+  <export>
+    <build_type>ament_python</build_type>
+  </export>
+</package>

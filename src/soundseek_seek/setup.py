@@ -1,0 +1,15 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="soundseek_seek",
+    version="0.1.0",
+    packages=find_packages(),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/soundseek_seek"]),
+        ("share/soundseek_seek", ["package.xml"]),
+    ],
+    entry_points={
+        "soundseek.commands": ["seek = soundseek_seek.command:register"],
+        "console_scripts": ["seek = soundseek_seek.node:main"],
+    },
+)

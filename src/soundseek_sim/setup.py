@@ -1,0 +1,12 @@
+from setuptools import find_packages, setup
+
+setup(
+    name="soundseek_sim",
+    version="0.1.0",
+    packages=find_packages(),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/soundseek_sim"]),
+        ("share/soundseek_sim", ["package.xml"]),
+    ],
+    entry_points={"soundseek.commands": ["sim = soundseek_sim.commands:register"]},
+)

@@ -1,0 +1,1 @@
+"""A simulated Stretch on the topics of a real one."""

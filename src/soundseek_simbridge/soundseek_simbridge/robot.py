@@ -1,0 +1,76 @@
+"""The simulated robot node: a Stretch with ears, in real time or slower. It publishes /clock."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from geometry_msgs.msg import PoseStamped
+from rosgraph_msgs.msg import Clock
+
+from soundseek.features import RATE_HZ
+from soundseek.windows import BLOCK_S, Block
+from soundseek_msgs.msg import Audio
+from soundseek_ros.convert import audio_message, header, pose_message
+from soundseek_ros.node import AUDIO, Health, SoundseekNode, run
+from soundseek_ros.parameters import About, declare
+from soundseek_sim.episodes import demo_episode
+from soundseek_sim.robot import SimulatedRobot
+from soundseek_sim.scenes import Scene, generate_scene, load_scene
+from soundseek_sim.sounds import load_sound
+from soundseek_simbridge.stretch_topics import CAMERA, SCAN_ANGLES_RAD, StretchTopics
+
+# For whoever scores a run. No node of the robot reads it.
+TRUE_POSE_TOPIC = "/simulator/true_pose"
+_BLOCK = round(BLOCK_S * RATE_HZ)
+_STEPS_A_VIEW = 4
+
+
+@dataclass(frozen=True)
+class Settings:
+    map: Annotated[str, About("A ROS map's YAML or a HouseExpo JSON. Empty generates a building")]
+    sound: Annotated[str, About("A recording for the source to play. Empty is a ringing phone")]
+    seed: Annotated[int, About("Chooses the building, the source and the start", (0, 2**32 - 1))]
+
+
+def scene_for(map_file: str, seed: int) -> Scene:
+    """The user's map, or a home of the kind that training never sees."""
+    return load_scene(map_file) if map_file else generate_scene(seed, "test", "home")
+
+
+class RobotNode(SoundseekNode):
+    def __init__(self) -> None:
+        super().__init__("robot")
+        settings = declare(self, Settings, "robot")
+        scene = scene_for(settings.map, settings.seed)
+        sound = load_sound(settings.sound) if settings.sound else None
+        self._robot = SimulatedRobot.for_episode(scene, demo_episode(scene, settings.seed), sound)
+        self._steps = 0
+        self._topics = StretchTopics(self)
+        self._clock_publisher = self.create_publisher(Clock, "/clock", 10)
+        self._audio_publisher = self.create_publisher(Audio, "audio", AUDIO)
+        self._truth_publisher = self.create_publisher(PoseStamped, TRUE_POSE_TOPIC, 10)
+        self.every(BLOCK_S, self._step)
+
+    def health(self) -> Health:
+        return Health([], {"collisions": self._robot.collisions})
+
+    def _step(self) -> None:
+        robot, started_s = self._robot, self._robot.time_s
+        robot.command(*self._topics.wanted)
+        block = Block(robot.advance(_BLOCK), RATE_HZ, self._steps * _BLOCK, started_s)
+        self._steps += 1
+        self._clock_publisher.publish(Clock(clock=header(robot.time_s, "").stamp))
+        self._topics.publish_state(robot.time_s, robot.odometry, robot.velocity)
+        self._audio_publisher.publish(audio_message(block))
+        self._truth_publisher.publish(pose_message(robot.pose, robot.time_s, "world"))
+        if self._steps % _STEPS_A_VIEW == 0:
+            self._topics.publish_depth(robot.time_s, robot.scene.depth(robot.pose, CAMERA))
+        elif self._steps % _STEPS_A_VIEW == _STEPS_A_VIEW // 2:
+            self._topics.publish_scan(robot.time_s, robot.scene.scan(robot.pose, SCAN_ANGLES_RAD))
+
+
+def main() -> None:
+    run(RobotNode)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""The bridge to the base, by Nav2, cmd_vel or stretch_body."""

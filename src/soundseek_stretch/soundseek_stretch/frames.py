@@ -1,0 +1,85 @@
+"""The robot's transforms: where the base, the ears and the sensors are."""
+
+from functools import partial
+
+import numpy as np
+from geometry_msgs.msg import TransformStamped
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from tf2_msgs.msg import TFMessage
+
+from soundseek.geometry import Pose
+from soundseek.safety import Problem, Watchdog
+from soundseek.transforms import TransformError, TransformTree, floor_pose, matrix_of, matrix_of_pose
+from soundseek_ros.convert import EARS_FRAME, seconds, transform_message
+from soundseek_ros.node import LATCHED, SoundseekNode
+from soundseek_stretch.settings import Settings
+
+_MOVING = QoSProfile(depth=100)
+_STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
+_SPEED_OVER_S = 0.2
+
+
+class Frames:
+    """After a `poll` that finds no problem, `time_s`, `base` and `ears` hold the newest pose."""
+
+    def __init__(self, node: SoundseekNode, settings: Settings) -> None:
+        self.time_s = 0.0
+        self.base = Pose(0, 0)
+        self.ears = np.eye(4)
+        self._node = node
+        self._world, self._base = settings.world_frame, settings.base_frame
+        self._tree = TransformTree()
+        self._watchdog = Watchdog(node.steady_s)
+        static_topic = f"{settings.tf_topic}_static"
+        node.create_subscription(TFMessage, settings.tf_topic, partial(self._on_transforms, False), _MOVING)
+        node.create_subscription(TFMessage, static_topic, partial(self._on_transforms, True), _STATIC)
+        self._publisher = node.create_publisher(TFMessage, settings.tf_topic, _MOVING)
+        mount = matrix_of(settings.ears_xyz_m, settings.ears_rpy_rad)
+        node.create_publisher(TFMessage, static_topic, LATCHED).publish(
+            TFMessage(transforms=[transform_message(settings.ears_parent_frame, EARS_FRAME, 0.0, mount)])
+        )
+
+    def poll(self) -> list[Problem]:
+        try:
+            links = self._tree.moving_links(self._world, self._base)
+            if not links:
+                raise TransformError(f"no moving transform joins {self._world} and {self._base}")
+            for frame in links | self._tree.moving_links(self._base, EARS_FRAME):
+                if not self._watchdog.alive(frame):
+                    raise TransformError(f"the transform to {frame} has stopped")
+        except TransformError as error:
+            advice = "start the base's driver with its odometry transform on, and for a map, SLAM or AMCL"
+            return [Problem(f"{error}: {advice}")]
+        # The odometry's stamp: localisers date theirs ahead.
+        self.time_s = next(iter(links.values()))
+        base = self._tree.lookup(self._world, self._base, self.time_s)
+        self.base, self.ears = floor_pose(base), base @ self.in_base(EARS_FRAME, self.time_s)
+        return []
+
+    def base_at(self, time_s: float) -> Pose:
+        return floor_pose(self._tree.lookup(self._world, self._base, time_s))
+
+    def in_base(self, frame: str, time_s: float) -> np.ndarray:
+        return self._tree.lookup(self._base, frame, time_s)
+
+    def speed_m_s(self) -> float:
+        """Forward."""
+        return float(self.base_at(self.time_s - _SPEED_OVER_S).to_local(self.base.xy_m)[0]) / _SPEED_OVER_S
+
+    def publish_odometry(self, frame: str, pose: Pose) -> None:
+        """For a back end that stands in for the base's driver."""
+        transform = transform_message(frame, self._base, self._node.now_s(), matrix_of_pose(pose))
+        self._add(transform, static=False)
+        self._publisher.publish(TFMessage(transforms=[transform]))
+
+    def _on_transforms(self, static: bool, message: TFMessage) -> None:
+        for transform in message.transforms:
+            self._add(transform, static)
+
+    def _add(self, message: TransformStamped, static: bool) -> None:
+        t, q = message.transform.translation, message.transform.rotation
+        parent, child = message.header.frame_id.lstrip("/"), message.child_frame_id.lstrip("/")
+        if self._tree.add(
+            parent, child, seconds(message.header.stamp), (t.x, t.y, t.z, q.x, q.y, q.z, q.w), static
+        ):
+            self._watchdog.feed(child)

@@ -1,0 +1,116 @@
+"""The lidar and the depth camera: into a map, and on to the AFP node."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from rclpy.serialization import deserialize_message
+from sensor_msgs.msg import CameraInfo, Image, LaserScan
+
+from soundseek.camera import Camera, DepthImage
+from soundseek.errors import SoundseekError
+from soundseek.geometry import Pose
+from soundseek.mapping import Mapper
+from soundseek.occupancy import OccupancyMap
+from soundseek.safety import LOST_AFTER_S, Problem, Watchdog
+from soundseek.sensors import decode_depth, level_scan, small_depth
+from soundseek.transforms import floor_pose, matrix_of_pose
+from soundseek_msgs.msg import Depth
+from soundseek_ros.convert import EARS_FRAME, depth_message, seconds
+from soundseek_ros.node import NEWEST, SENSOR, SoundseekNode
+from soundseek_stretch.frames import Frames
+
+_USE_EVERY_S = 0.19
+
+
+class _Sensor:
+    """A topic of which only the newest message is unpacked, five times a second at most."""
+
+    def __init__(
+        self, node: SoundseekNode, frames: Frames, kind: type, topic: str, use: Callable[[Any], None]
+    ) -> None:
+        self._frames, self._kind, self._topic, self._use = frames, kind, topic, use
+        self._watchdog = Watchdog(node.steady_s)
+        self._raw: bytes | None = None
+        self._failure = ""
+        node.create_subscription(kind, topic, self._on_message, SENSOR, raw=True)
+
+    def poll(self) -> list[Problem]:
+        if self._raw is not None and not self._watchdog.alive("used", _USE_EVERY_S):
+            message, self._raw = deserialize_message(self._raw, self._kind), None
+            try:
+                if abs(seconds(message.header.stamp) - self._frames.time_s) > LOST_AFTER_S:
+                    raise SoundseekError(
+                        "no pose is known for its time: check the transforms, and the clocks"
+                    )
+                self._use(message)
+                self._watchdog.feed("used")
+            except SoundseekError as error:
+                self._failure = f"cannot use {self._topic}: {error}"
+        if self._watchdog.alive("used"):
+            return []
+        if self._watchdog.alive("came") and self._failure:
+            return [Problem(self._failure)]
+        return [
+            Problem(f"nothing comes on {self._topic}: start that sensor, or correct the bridge's parameter")
+        ]
+
+    def _on_message(self, raw: bytes) -> None:
+        self._raw = raw
+        self._watchdog.feed("came")
+
+
+class Senses:
+    """An empty topic means that there is no such sensor."""
+
+    def __init__(
+        self, node: SoundseekNode, frames: Frames, scan_topic: str, depth_topic: str, radius_m: float
+    ) -> None:
+        self._frames, self._radius_m = frames, radius_m
+        self._mapper = Mapper()
+        self._info: CameraInfo | None = None
+        self._info_topic = f"{depth_topic.rpartition('/')[0]}/camera_info"
+        self._sensors: list[_Sensor] = []
+        # The first calls compile, which would pass for a lost bridge.
+        Mapper().add_scan(Pose(0, 0), np.zeros(1), np.ones(1))
+        Mapper().add_depth(Pose(0, 0), DepthImage(np.ones((4, 4), np.float32), Camera.level((4, 4))))
+        if scan_topic:
+            self._sensors.append(_Sensor(node, frames, LaserScan, scan_topic, self._use_scan))
+        if depth_topic:
+            self._sensors.append(_Sensor(node, frames, Image, depth_topic, self._use_depth))
+            self._depth_publisher = node.create_publisher(Depth, "depth", NEWEST)
+            node.create_subscription(CameraInfo, self._info_topic, self._on_info, SENSOR)
+
+    @property
+    def map(self) -> OccupancyMap:
+        return self._mapper.map
+
+    def poll(self) -> list[Problem]:
+        return [problem for sensor in self._sensors for problem in sensor.poll()]
+
+    def _on_info(self, info: CameraInfo) -> None:
+        self._info = info
+
+    def _use_scan(self, scan: LaserScan) -> None:
+        time_s = seconds(scan.header.stamp)
+        mount = self._frames.in_base(scan.header.frame_id, time_s)
+        angles_rad = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
+        angles_rad, ranges_m = level_scan(angles_rad, scan.ranges, (scan.range_min, scan.range_max), mount)
+        if not (ranges_m > 0).any():
+            raise SoundseekError("it holds no reading")
+        base = self._frames.base_at(time_s)
+        self._mapper.add_scan(Pose(*base.to_world(mount[:2, 3]).tolist(), base.yaw_rad), angles_rad, ranges_m)
+
+    def _use_depth(self, image: Image) -> None:
+        if self._info is None:
+            raise SoundseekError(f"nothing comes on {self._info_topic}")
+        time_s = seconds(image.header.stamp)
+        mount = self._frames.in_base(image.header.frame_id, time_s)
+        camera = Camera((self._info.height, self._info.width), np.reshape(self._info.k, (3, 3)), mount)
+        shape = (image.height, image.width)
+        pixels, unit_m = decode_depth(image.data, shape, image.step, image.encoding, bool(image.is_bigendian))
+        depth = small_depth(pixels, unit_m, camera, self._radius_m)
+        self._mapper.add_depth(self._frames.base_at(time_s), depth)
+        under_ears = matrix_of_pose(floor_pose(self._frames.in_base(EARS_FRAME, time_s)))
+        for_ears = Camera(depth.camera.shape, depth.camera.intrinsics, np.linalg.solve(under_ears, mount))
+        self._depth_publisher.publish(depth_message(DepthImage(depth.depth_m, for_ears), time_s))
