@@ -9,6 +9,7 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 from soundseek.errors import SoundseekError
@@ -50,6 +51,13 @@ def bounded(kind: type, low: float, high: float) -> Callable[[str], Any]:
         return value
 
     return number
+
+
+def picture_path(text: str) -> Path:
+    """An argument type. The suffix is checked, so that a slip cannot draw over a recording."""
+    if Path(text).suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise argparse.ArgumentTypeError(f"{text} must end in .png, .svg or .pdf")
+    return Path(text)
 
 
 def report(args: argparse.Namespace, record: Mapping[str, object], text: str) -> None:

@@ -6,6 +6,7 @@ The cues do not change with the level, with either channel's gain, or with a DC 
 import math
 
 import numpy as np
+from numba import njit
 from scipy import fft
 
 from soundseek.camera import DepthImage
@@ -27,7 +28,6 @@ SETTINGS = {"rate_hz": RATE_HZ, "frame": FRAME, "hop": HOP, "bins": BINS, "cues_
 _HANN = np.hanning(FRAME + 1)[:-1].astype(np.float32)
 _FLOOR = 1e-7
 _WALL_HEIGHTS_M = (1.0, 2.0)
-_NEIGHBOURS = np.maximum(4 - np.abs(np.arange(BINS) - np.arange(BINS)[:, None]), 0).astype(np.float32)
 
 
 def spectrogram(samples: np.ndarray) -> np.ndarray:
@@ -41,76 +41,91 @@ def in_band(band_hz: tuple[float, float]) -> np.ndarray:
     return (band_hz[0] < BIN_CENTRES_HZ) & (band_hz[1] >= BIN_CENTRES_HZ)
 
 
+def bin_powers(spectra: np.ndarray) -> np.ndarray:
+    """Each ear's mean power in each bin, as (2, BINS)."""
+    parts = spectra.view(np.float32)
+    return (
+        np.einsum("etf,etf->ef", parts, parts).reshape(2, BINS, 2).sum(axis=2, dtype=float) / spectra.shape[1]
+    )
+
+
 def interaural_cues(spectra: np.ndarray, band_hz: tuple[float, float] = FULL_BAND_HZ) -> np.ndarray:
     """A spectrogram's cues, as (BINS, CUES) from -1 to 1. They are 0 outside the band, and where it is silent."""
     inside = in_band(band_hz)
-    power, parts = _matched_ears(spectra, inside)
-    mean = power.mean(axis=0)
-    relative = power / mean
-    magnitude = np.sqrt(relative)
-
-    # How far each moment stands above what has just been heard: 0.5 when steady, near 1 at an onset.
-    broad = magnitude @ _NEIGHBOURS
-    broad *= broad
-    recent = _past(broad, 0.6, 3)
-    rising = broad / (broad + recent)
-    sudden = broad / (broad + _past(recent, 0.92, 5) + recent)
-    narrow = relative / (relative + _past(relative, 0.88, 4) + np.float32(0.01))
-    audible = relative / (relative + np.float32(0.05))
-    masses = np.stack(
-        [
-            relative,
-            audible,
-            audible * _squared(rising, 3),
-            magnitude * _squared(narrow, 3),
-            np.sqrt(magnitude) * _squared(sudden, 3),
-        ]
-    )
-    totals = masses.sum(axis=1)
-    # The constant shrinks what rests on a frame or two.
-    pooled = np.einsum("ptf,ctf->fpc", masses, parts) / (totals.T[..., None] + np.float32(0.05))
-    amounts = np.log10(totals.T + np.float32(0.01)) / 2.5
-    amounts[:, 0] = np.log10(mean / _FLOOR) / 7
-    falling = np.sqrt(_squared(1 - rising, 3).mean(axis=0))
-    cues = np.column_stack(
-        [np.dstack([pooled, amounts]).reshape(BINS, -1), magnitude.mean(axis=0), 2 * falling]
-    )
-    return np.clip(cues * (inside * np.clip(1 - 2 * _FLOOR / mean, 0, 1))[:, None], -1, 1).astype(np.float32)
-
-
-def _matched_ears(spectra: np.ndarray, inside: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The power of both ears, and its cross and difference parts as shares of it.
-
-    The ears are first brought to one level, mostly by the low frequencies, where a head casts no shadow.
-    """
-    powers = np.abs(spectra) ** 2
-    means = powers.mean(axis=1, dtype=np.float64) + 1e-30
-    shared = np.sqrt(means.prod(axis=0)) * inside
+    powers = bin_powers(spectra) + 1e-30
+    shared = np.sqrt(powers[0] * powers[1]) * inside
+    # Bring the ears to one level, mostly by the low frequencies, where a head casts no shadow.
     trust = shared / (shared + 1e-6 * shared.max()) / BIN_CENTRES_HZ
-    tilt = math.exp(np.average(np.log(means[0] / means[1]), weights=trust) / 2)
-    scale = inside / (2 * shared.max())
-    left, right = powers[0] * (scale / tilt).astype(np.float32), powers[1] * (scale * tilt).astype(np.float32)
-    power = left + right + np.float32(_FLOOR)
-    cross = spectra[0] * spectra[1].conj()
-    parts = np.stack([cross.real, cross.imag, left - right])
-    parts[:2] *= (2 * scale).astype(np.float32)
-    parts /= power
-    return power, parts
+    tilt = math.exp(np.log(powers[0] / powers[1]) @ trust / trust.sum() / 2)
+    gains = np.outer([1 / tilt, tilt], inside) / (2 * shared.max())
+    mean = (gains * powers).sum(axis=0) + _FLOOR
+    scales = np.sqrt(gains / mean).astype(np.float32)
+    pools, fluctuation = _pool(spectra, scales, (_FLOOR / mean).astype(np.float32))
+
+    cues = np.empty((BINS, CUES), np.float32)
+    # The constant shrinks what rests on a frame or two.
+    cues[:, :-2] = (pools / (pools[:, 3:] + 0.05)).reshape(-1, BINS).T
+    cues[:, 3:-2:4] = np.log10(pools[:, 3].T + 0.01) / 2.5
+    cues[:, 3] = np.log10(mean / _FLOOR) / 7
+    cues[:, -2], cues[:, -1] = fluctuation[0], 2 * np.sqrt(fluctuation[1])
+    cues *= np.clip(1 - 2 * _FLOOR / mean, 0, 1)[:, None]
+    return np.clip(cues, -1, 1)
 
 
-def _past(values: np.ndarray, decay: float, doublings: int) -> np.ndarray:
-    """The fading mean of the 2 ** doublings frames before each. The first stands in for those before it."""
-    past = np.concatenate([values[:1].repeat(2**doublings, axis=0), values[:-1]])
-    for step in 2 ** np.arange(doublings):
-        past = past[step:] + np.float32(decay**step) * past[:-step]
-    return past * np.float32((1 - decay) / (1 - decay**2**doublings))
+@njit(cache=True, fastmath=True, error_model="numpy")
+def _pool(spectra: np.ndarray, scales: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Sum the interaural parts over time, with weights that range from even to onsets only."""
+    f4 = np.float32
+    pools, fluctuation = np.zeros((POOLS, 4, BINS), f4), np.zeros((2, BINS), f4)
+    parts, masses = np.ones((4, BINS), f4), np.empty((POOLS, BINS), f4)
+    power, magnitude, broad = np.empty(BINS, f4), np.zeros(BINS + 6, f4), np.empty(BINS, f4)
+    recent, earlier, narrow = np.empty(BINS, f4), np.empty(BINS, f4), np.empty(BINS, f4)
+    for frame in range(spectra.shape[1]):
+        for f in range(BINS):
+            a, b = spectra[0, frame, f].real * scales[0, f], spectra[0, frame, f].imag * scales[0, f]
+            c, d = spectra[1, frame, f].real * scales[1, f], spectra[1, frame, f].imag * scales[1, f]
+            power[f] = a * a + b * b + c * c + d * d + floor[f]
+            parts[0, f] = f4(2) * (a * c + b * d) / power[f]
+            parts[1, f] = f4(2) * (b * c - a * d) / power[f]
+            parts[2, f] = (a * a + b * b - c * c - d * d) / power[f]
+            magnitude[f + 3] = np.sqrt(power[f])
+        for f in range(BINS):
+            m = magnitude
+            near = (
+                m[f]
+                + m[f + 6]
+                + f4(2) * (m[f + 1] + m[f + 5])
+                + f4(3) * (m[f + 2] + m[f + 4])
+                + f4(4) * m[f + 3]
+            )
+            broad[f] = near * near
+        if frame == 0:  # what came before the window is unknown, so it does not start with an onset
+            for f in range(BINS):
+                recent[f], earlier[f], narrow[f] = broad[f], broad[f], power[f]
+        for f in range(BINS):
+            # Each ratio is 0.5 for a steady sound, and near 1 at an onset.
+            rising = broad[f] / (broad[f] + recent[f])
+            audible = power[f] / (power[f] + f4(0.05))
+            masses[0, f], masses[1, f], masses[2, f] = power[f], audible, audible * _sharp(rising)
+            masses[3, f] = magnitude[f + 3] * _sharp(power[f] / (power[f] + narrow[f] + f4(0.01)))
+            masses[4, f] = np.sqrt(magnitude[f + 3]) * _sharp(broad[f] / (broad[f] + recent[f] + earlier[f]))
+            fluctuation[0, f] += magnitude[f + 3]
+            fluctuation[1, f] += _sharp(f4(1) - rising)
+        for f in range(BINS):
+            earlier[f] += f4(0.08) * (recent[f] - earlier[f])
+            recent[f] += f4(0.4) * (broad[f] - recent[f])
+            narrow[f] += f4(0.12) * (power[f] - narrow[f])
+        for pool in range(POOLS):
+            for part in range(4):
+                for f in range(BINS):
+                    pools[pool, part, f] += masses[pool, f] * parts[part, f]
+    return pools, fluctuation / spectra.shape[1]
 
 
-def _squared(values: np.ndarray, times: int) -> np.ndarray:
-    values = np.maximum(values, np.float32(0.01))  # denormal numbers are slow
-    for _ in range(times):
-        values *= values
-    return values
+@njit(cache=True, fastmath=True, inline="always")
+def _sharp(ratio: np.float32) -> np.float32:
+    square = max(ratio * ratio, np.float32(1e-4))  # denormal numbers are slow
+    return (square * square) * (square * square)
 
 
 def wall_cues(depth: DepthImage | None) -> np.ndarray:

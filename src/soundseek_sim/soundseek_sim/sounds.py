@@ -10,6 +10,7 @@ from scipy import fft
 
 from soundseek.audio import Recording
 from soundseek.errors import InputError
+from soundseek.estimate import WINDOW_S
 from soundseek.features import RATE_HZ
 
 SUFFIXES = (".flac", ".mp3", ".ogg", ".wav")
@@ -104,6 +105,14 @@ def varied_sound(rng: np.random.Generator, sound: np.ndarray) -> np.ndarray:
     if rng.random() < 0.2:  # as if it had once been stored at a lower rate
         spectrum *= np.clip((rng.choice([3900, 7800, 7800, 7800, 10800]) - frequencies_hz) / 300, 0, 1)
     return fft.irfft(spectrum, length)
+
+
+def audible_end(rng: np.random.Generator, sound: np.ndarray) -> int:
+    """Where to end a window, so that it is not all a pause."""
+    loud = np.abs(sound[::64])
+    return 64 * int(rng.choice(np.flatnonzero(loud >= 0.1 * loud.max()))) + int(
+        rng.uniform(0.1, 0.95) * WINDOW_S * RATE_HZ
+    )
 
 
 def random_colour(rng: np.random.Generator, frequencies_hz: np.ndarray, spread_db: float) -> np.ndarray:

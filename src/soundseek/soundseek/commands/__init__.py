@@ -1,7 +1,9 @@
 """The commands that need neither the simulator nor ROS."""
 
 from soundseek.cli import Commands
+from soundseek.commands import doctor, recordings
 
 
 def register(commands: Commands) -> None:
-    pass
+    recordings.register(commands)
+    doctor.register(commands)

@@ -1,7 +1,7 @@
 """The first sound to reach a point: straight, round corners, or over furniture.
 
 Every cell keeps the last corner on its shortest any-angle path from the source. Each bend costs the screening
-of ISO 9613-2, 10 log10(3 + 20 detour / wavelength).
+that Maekawa measured, 10 log10(3 + 40 detour / wavelength).
 """
 
 import math
@@ -41,7 +41,7 @@ class FirstArrivals:
             here, there[0], cells, seen, self._root, self._corners, self.path_m, air.top_m, cell_m
         )
         length_m = np.maximum(length_m, _NEAREST_M)
-        screening = 1 + 20 * detours_m[..., None] * (OCTAVES_HZ / SPEED_OF_SOUND_M_S)
+        screening = 1 + 40 * detours_m[..., None] * (OCTAVES_HZ / SPEED_OF_SOUND_M_S)
         screening[~seen, 0] += 2
         energy = self._source.gains(_unit(sent)) * free_field(length_m) / screening.prod(axis=1)
         energy[~seen & np.isinf(self.path_m[cells])] = 0

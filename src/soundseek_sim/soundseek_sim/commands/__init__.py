@@ -1,7 +1,11 @@
 """The simulator's commands."""
 
 from soundseek.cli import Commands
+from soundseek_sim.commands import bench_navigation, demo, generate, train
 
 
 def register(commands: Commands) -> None:
-    pass
+    train.register(commands)
+    demo.register(commands)
+    generate.register(commands)
+    bench_navigation.register(commands)

@@ -1,0 +1,124 @@
+"""soundseek locate and soundseek field"""
+
+import argparse
+import math
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from soundseek.cli import BAD_INPUT, Commands, bounded, complain, picture_path, report
+from soundseek.errors import InputError
+
+if TYPE_CHECKING:
+    from soundseek.camera import DepthImage
+    from soundseek.estimate import Estimate
+
+MAX_PLOTTED = 36
+
+
+def register(commands: Commands) -> None:
+    locate = commands.add("locate", "Say where the sound in each binaural recording came from.", run_locate)
+    field = commands.add("field", "Predict the acoustic field round the head for each recording.", run_field)
+    for name, parser in (("locate", locate), ("field", field)):
+        add = parser.add_argument
+        add("files", nargs="+", metavar="FILE", help="WAV, FLAC, OGG or MP3, with the left ear first")
+        add("--plot", type=picture_path, nargs="?", const=f"soundseek-{name}.png", metavar="PICTURE",
+            help="also draw the results (default %(const)s)")  # fmt: skip
+        add(
+            "--channels",
+            type=bounded(int, 0, 1023),
+            nargs=2,
+            metavar=("LEFT", "RIGHT"),
+            help="counted from 0",
+        )
+        add("--strategy", metavar="S", help="the band to trust: all (default), best, energy or adaptive")
+        add("--band-errors", type=Path, metavar="F", help="from `soundseek gap` (default: the shipped ones)")
+        add("--weights", type=Path, metavar="F", help="from `soundseek train` (default: the shipped ones)")
+    add = field.add_argument
+    add(
+        "--depth",
+        type=Path,
+        metavar="F",
+        help="a level camera's view ahead: 16-bit millimetres or float metres",
+    )
+    add("--view-deg", type=bounded(float, 10, 170), default=90, metavar="X", help="its width (default 90)")
+    add("--camera-height-m", type=bounded(float, 0, 3), default=1.25, metavar="X", help="(default 1.25)")
+
+
+def run_locate(args: argparse.Namespace) -> int:
+    return _each_file(args, _bearing, "plot_bearings", None)
+
+
+def run_field(args: argparse.Namespace) -> int:
+    from soundseek.depth_file import load_depth
+
+    if args.depth and args.plot and args.depth.resolve() == args.plot.resolve():
+        raise InputError(args.plot, "the picture would replace the depth image")
+    depth = args.depth and load_depth(args.depth, math.radians(args.view_deg), args.camera_height_m)
+    return _each_file(args, _field, "plot_fields", depth)
+
+
+def _each_file(
+    args: argparse.Namespace,
+    describe: Callable[["Estimate"], tuple[dict[str, Any], str]],
+    plot: str,
+    depth: "DepthImage | None",
+) -> int:
+    """A bad file is named and passed over, so that it does not cost the others their answers."""
+    if args.plot and len(args.files) > MAX_PLOTTED:
+        raise InputError(args.plot, f"one picture holds {MAX_PLOTTED} files at the most")
+    from threadpoolctl import threadpool_limits
+
+    from soundseek.bands import DEFAULT_STRATEGY
+    from soundseek.hearing import Hearing
+    from soundseek.recordings import hear_file
+
+    threadpool_limits(1)  # one window is too small to share between threads
+    hearing = Hearing(args.weights, args.strategy or DEFAULT_STRATEGY, args.band_errors)
+    status, plotted = 0, []
+    for file in args.files:
+        try:
+            estimate = hear_file(file, hearing, depth, args.channels)
+        except InputError as error:
+            complain(error)
+            status = BAD_INPUT
+            continue
+        values, text = describe(estimate)
+        record = (
+            values
+            if estimate.heard
+            else dict.fromkeys(values) | ({"confidence": 0.0} if "confidence" in values else {})
+        )
+        text = text if estimate.heard else "nothing heard"
+        report(args, {"file": file, "heard": estimate.heard, **record}, f"{file}: {text}")
+        if args.plot:
+            plotted.append((Path(file).name, estimate))
+    if plotted:
+        from soundseek import plots
+
+        getattr(plots, plot)(args.plot, plotted)
+        complain(f"drew {args.plot}")
+    return status
+
+
+def _bearing(estimate: "Estimate") -> tuple[dict[str, Any], str]:
+    values = {
+        "azimuth_deg": round(math.degrees(estimate.azimuth_rad), 1),
+        "elevation_deg": round(math.degrees(estimate.elevation_rad), 1),
+        "confidence": round(estimate.confidence, 3),
+    }
+    text = "azimuth {azimuth_deg:+.0f}° (left is positive), elevation {elevation_deg:+.0f}°, confidence {confidence:.2f}"
+    return values, text.format(**values)
+
+
+def _field(estimate: "Estimate") -> tuple[dict[str, Any], str]:
+    (x_m, y_m), (low_hz, high_hz) = estimate.peak_xy_m.tolist(), estimate.band_hz
+    values = {
+        "field": estimate.field_db.round(4).tolist(),
+        "peak_xy_m": [x_m, y_m],
+        "band": [low_hz, high_hz],
+        "level_db": round(estimate.level_db, 1),
+    }
+    rows = ("".join(f"{value:6.1f}" for value in row) for row in estimate.field_db[::-1, ::-1])
+    heading = f"peak at x {x_m:+g} m, y {y_m:+g} m, from {low_hz:g} to {high_hz:g} Hz. In dB, with ahead at the top:"
+    return values, "\n".join([heading, *rows])

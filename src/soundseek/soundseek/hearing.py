@@ -1,0 +1,120 @@
+"""From one window of binaural audio to an estimate."""
+
+import math
+from pathlib import Path
+
+import numpy as np
+import soxr
+from scipy.special import softmax
+
+from soundseek.audio import check_rate
+from soundseek.bands import DEFAULT_BAND_ERRORS, DEFAULT_STRATEGY, STRATEGIES, Band, BandErrors
+from soundseek.camera import DepthImage
+from soundseek.errors import ChannelError, InputError
+from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_SIZE, Estimate
+from soundseek.features import FULL_BAND_HZ, RATE_HZ, bin_powers, spectrogram
+from soundseek.predictors import load_predictor
+from soundseek.weights_file import DEFAULT_WEIGHTS
+
+SHORTEST_S, LONGEST_S = 0.02, 10.0
+SILENT_DB = -140.0
+# A head shades an ear by 30 dB at the very most.
+_DEAD_DB = -45.0
+_IDENTICAL_DB = -65.0
+_IDENTICAL = "the two channels are identical, so this is mono and holds no direction"
+# Below this, a converter's last bit can make a working channel look dead.
+_ROUNDING_DB = -85.0
+# Resamplers and converters spoil the top of their band.
+_USABLE_SHARE = 0.94
+_HEARD_ODDS = 2.0
+
+
+class Hearing:
+    def __init__(
+        self, weights: Path | None = None, strategy: str = DEFAULT_STRATEGY, band_errors: Path | None = None
+    ) -> None:
+        """The shipped weights and band errors, unless others are given."""
+        if strategy not in STRATEGIES:
+            raise InputError(strategy, f"no such strategy; choose from {', '.join(STRATEGIES)}")
+        self.strategy = strategy
+        self._predict = load_predictor(Path(weights or DEFAULT_WEIGHTS))
+        if strategy != "all" or band_errors:
+            self._band_errors = BandErrors.load(Path(band_errors or DEFAULT_BAND_ERRORS))
+
+    def hear(
+        self,
+        samples: np.ndarray,
+        rate_hz: float,
+        depth: DepthImage | None = None,
+        time_s: float = 0.0,
+        band_hz: Band | None = None,
+    ) -> Estimate:
+        """Estimate from about a second of (2, n) samples, left ear first. `band_hz` overrules the strategy."""
+        _check_shape(samples, rate_hz)
+        centred = samples.astype(float, order="C") / (
+            1 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max
+        )
+        centred -= centred.mean(axis=1, keepdims=True)
+        covariance = np.einsum("at,bt->ab", centred, centred) / centred.shape[1]
+        if not np.isfinite(covariance).all():
+            raise InputError("audio", "it has samples that are NaN or infinite")
+        level_db = max(10 * math.log10(covariance.trace() / 2 + 1e-300), SILENT_DB)
+        limit_hz = min(_USABLE_SHARE * rate_hz / 2, FULL_BAND_HZ[1])
+        fault = _channel_fault(covariance)
+        if fault and level_db > _ROUNDING_DB:
+            raise ChannelError(fault)
+        if fault or level_db == SILENT_DB:
+            return nothing_heard(time_s, level_db, (0.0, limit_hz))
+
+        samples = (centred * 10 ** (-level_db / 20)).astype(np.float32)
+        if rate_hz != RATE_HZ:
+            samples = np.ascontiguousarray(soxr.resample(samples.T, rate_hz, RATE_HZ).T)
+        spectra = spectrogram(samples)
+
+        weights = np.zeros(0)
+        if band_hz is None and self.strategy != "all":
+            weights = self._band_errors.weights(self.strategy, bin_powers(spectra).sum(axis=0), limit_hz)
+            band_hz = self._band_errors.bands_hz[weights.argmax()] if weights.any() else None
+        low_hz, high_hz = band_hz or FULL_BAND_HZ
+        band_hz = low_hz, min(high_hz, limit_hz)
+        if low_hz >= limit_hz:
+            raise InputError("audio", f"at {rate_hz:g} Hz it has no band above {low_hz:g} Hz")
+
+        field_db, bearings, distances, heard = (
+            output[0].astype(float) for output in self._predict(spectra, band_hz, depth)
+        )
+        is_heard = bool(heard[0] > math.log(_HEARD_ODDS))
+        # One signal at two gains is mono too, unless it is only the hum that both cables pick up.
+        if is_heard and np.linalg.det(covariance) < covariance.diagonal().prod() * 10 ** (_IDENTICAL_DB / 10):
+            raise ChannelError(_IDENTICAL)
+        return Estimate(
+            time_s,
+            is_heard,
+            level_db,
+            field_db.reshape(FIELD_SIZE, FIELD_SIZE),
+            softmax(bearings).reshape(len(AZIMUTHS_RAD), -1),
+            softmax(distances),
+            band_hz,
+            tuple(weights.tolist()),
+        )
+
+
+def nothing_heard(time_s: float, level_db: float, band_hz: Band) -> Estimate:
+    bearings = softmax(np.zeros((len(AZIMUTHS_RAD), len(ELEVATIONS_RAD))))
+    field_db = np.zeros((FIELD_SIZE, FIELD_SIZE))
+    return Estimate(time_s, False, level_db, field_db, bearings, softmax(0 * DISTANCES_M), band_hz)
+
+
+def _check_shape(samples: np.ndarray, rate_hz: float) -> None:
+    check_rate("audio", rate_hz)
+    if samples.ndim != 2 or len(samples) != 2:
+        raise InputError("audio", f"its shape is {samples.shape}, and must be (2 ears, samples)")
+    if not SHORTEST_S <= samples.shape[1] / rate_hz <= LONGEST_S:
+        raise InputError("audio", f"a window must last from {SHORTEST_S:g} to {LONGEST_S:g} s")
+
+
+def _channel_fault(covariance: np.ndarray) -> str | None:
+    (left, both), (_, right) = covariance
+    if min(left, right) < max(left, right) * 10 ** (_DEAD_DB / 10):
+        return f"the {'left' if left < right else 'right'} channel is dead; check its cable and gain"
+    return _IDENTICAL if left + right - 2 * abs(both) < (left + right) * 10 ** (_IDENTICAL_DB / 10) else None

@@ -1,0 +1,116 @@
+"""One answer for a whole recording, in constant memory."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy.special import softmax
+
+from soundseek.audio import Recording
+from soundseek.camera import DepthImage
+from soundseek.errors import ChannelError, InputError
+from soundseek.estimate import WINDOW_S, Estimate
+from soundseek.hearing import SHORTEST_S, SILENT_DB, Hearing, nothing_heard
+
+# Windows overlap a little, so that no onset falls between two.
+_HOP_S = 0.9
+# No window, however sure, can rule a bearing out for all the others.
+_DOUBT = 1e-5
+
+
+def hear_file(
+    path: str | Path,
+    hearing: Hearing | None = None,
+    depth: DepthImage | None = None,
+    channels: tuple[int, int] | None = None,
+) -> Estimate:
+    """Pool the windows in which something is heard. `channels` are the left and right ear's, from 0."""
+    recording, hearing = Recording(path), hearing or Hearing()
+    rate_hz = recording.rate_hz
+    blocks = ear_blocks(recording, channels)
+    if recording.duration_s < SHORTEST_S:
+        raise InputError(path, f"it is too short: it needs {SHORTEST_S:g} s or more")
+    pool, faults, fault = _Pool(), 0, ""
+    latest = nothing_heard(0.0, SILENT_DB, (0.0, rate_hz / 2))
+    for window in _windows(_without_padding(blocks, math.ceil(SHORTEST_S * rate_hz)), rate_hz):
+        try:
+            latest = hearing.hear(window, rate_hz, depth)
+        except ChannelError as error:
+            faults, fault = faults + 1, str(error)
+        else:
+            pool.add(latest)
+    if faults > pool.count:
+        raise InputError(path, fault)
+    return replace(pool.estimate() if pool.count else latest, time_s=recording.duration_s)
+
+
+def ear_blocks(recording: Recording, channels: tuple[int, int] | None = None) -> Iterator[np.ndarray]:
+    """The two ears' samples, a block at a time."""
+    path, count = recording.path, recording.channels
+    if count == 1:
+        raise InputError(path, "it is mono, and a bearing needs two ears")
+    if count > 2 and not channels:
+        raise InputError(
+            path, f"it has {count} channels. Say which are the ears with --channels LEFT RIGHT, from 0"
+        )
+    if channels and max(channels) >= count:
+        raise InputError(path, f"it has no channel {max(channels)}: they go from 0 to {count - 1}")
+    return (block[list(channels or (0, 1))] for block in recording.blocks())
+
+
+def _without_padding(blocks: Iterable[np.ndarray], shortest: int) -> Iterator[np.ndarray]:
+    """Drop the digital silence before and after the sound, so that padding a file changes nothing."""
+    started, pause, pause_length = False, np.zeros((2, 1), np.float32), 0
+    for block in blocks:
+        moving = np.flatnonzero((block[:, 1:] != block[:, :-1]).any(axis=0))
+        if not len(moving):
+            pause, pause_length = block[:, :1], pause_length + block.shape[1]
+            continue
+        first = moving[0] + 1 if not started and pause_length + moving[0] >= shortest else 0
+        last = moving[-1] + 1 if block.shape[1] - moving[-1] > shortest else block.shape[1]
+        if started:
+            yield pause.repeat(min(pause_length, 100 * shortest), axis=1)
+        yield block[:, first:last]
+        started, pause, pause_length = True, block[:, -1:], block.shape[1] - last
+
+
+def _windows(blocks: Iterable[np.ndarray], rate_hz: int) -> Iterator[np.ndarray]:
+    """Whole windows where the audio allows, the last of which ends with it."""
+    size, hop = round(WINDOW_S * rate_hz), round(_HOP_S * rate_hz)
+    held, heard_to = np.zeros((2, 0), np.float32), 0
+    for block in blocks:
+        held = np.concatenate([held, block], axis=1)
+        while held.shape[1] >= (end := heard_to + hop if heard_to else size):
+            yield held[:, end - size : end]
+            held, heard_to = held[:, end - size :], size
+    if held.shape[1] > heard_to:
+        missing = max(math.ceil(SHORTEST_S * rate_hz) - held.shape[1], 0)
+        yield np.pad(held[:, -size:], [(0, 0), (missing, 0)])
+
+
+class _Pool:
+    """A weighted geometric mean, not a product: windows from one place share their errors."""
+
+    def __init__(self) -> None:
+        self.count, self._total, self._heaviest = 0, 0.0, 0.0
+        self._sums: list[np.ndarray | float] = [0.0] * 4
+
+    def add(self, estimate: Estimate) -> None:
+        if not estimate.heard:
+            return
+        weight = estimate.confidence**2 * 10 ** (estimate.level_db / 40)
+        if weight >= self._heaviest:
+            self._heaviest, self._clearest = weight, estimate
+        logs = np.log(estimate.bearings + _DOUBT), np.log(estimate.distances + _DOUBT)
+        parts = (*logs, estimate.field_db, estimate.level_db)
+        self._sums = [total + weight * part for total, part in zip(self._sums, parts, strict=True)]
+        self.count, self._total = self.count + 1, self._total + weight
+
+    def estimate(self) -> Estimate:
+        if self.count == 1:
+            return self._clearest
+        bearings, distances, field_db, level_db = (np.divide(total, self._total) for total in self._sums)
+        pooled = {"bearings": softmax(bearings), "distances": softmax(distances), "field_db": field_db}
+        return replace(self._clearest, level_db=float(level_db), **pooled)

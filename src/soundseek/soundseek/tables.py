@@ -1,0 +1,70 @@
+"""CSV indexes of recordings, as spreadsheets save them."""
+
+import csv
+import math
+from collections.abc import Sequence
+from pathlib import Path
+
+from soundseek.errors import InputError
+
+MAX_BYTES = 50 << 20
+
+
+class Row:
+    def __init__(self, path: Path, line: int, cells: dict[str, str], decimal_comma: bool) -> None:
+        self._path, self._line, self._cells, self._decimal_comma = path, line, cells, decimal_comma
+
+    def text(self, column: str) -> str:
+        return self._cells.get(column, "")
+
+    def file(self) -> Path:
+        return self._path.parent / self.text("file").replace("\\", "/")
+
+    def number(self, column: str, default: float | None = None) -> float:
+        text = self.text(column)
+        if not text and default is not None:
+            return default
+        try:
+            value = float(
+                (text.replace(",", ".") if self._decimal_comma else text).replace("\N{MINUS SIGN}", "-")
+            )
+        except ValueError:
+            value = math.nan
+        if not math.isfinite(value):
+            raise InputError(self._path, f"line {self._line}: {column} is {text!r}, which is not a number")
+        return value
+
+
+def read_index(path: Path, columns: Sequence[str]) -> list[Row]:
+    """The rows below the header, which is the first line that names all of `columns`."""
+    if not path.is_file():
+        raise InputError(path, "no such file")
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(path, "it is over 50 MB, which is the limit for an index")
+    try:
+        lines = path.read_text("utf-8-sig").splitlines()
+        for delimiter in ",;\t":
+            table = [
+                [cell.strip() for cell in row]
+                for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+            ]
+            for start, row in enumerate(table):
+                if set(columns) <= set(header := [cell.lower() for cell in row]):
+                    return _rows(path, table, start, header, delimiter != ",")
+    except (UnicodeError, csv.Error) as error:
+        raise InputError(path, "it is not CSV text in UTF-8. Save it as 'CSV UTF-8'") from error
+    raise InputError(path, f"it needs a header with the columns {', '.join(columns)}")
+
+
+def _rows(
+    path: Path, table: list[list[str]], start: int, header: list[str], decimal_comma: bool
+) -> list[Row]:
+    rows = []
+    for line, cells in enumerate(table[start + 1 :], start + 2):
+        if any(cells[len(header) :]):
+            raise InputError(path, f"line {line} has more cells than the header. Is there a decimal comma?")
+        if any(cells):
+            rows.append(Row(path, line, dict(zip(header, cells, strict=False)), decimal_comma))
+    if not rows:
+        raise InputError(path, "it lists no recording")
+    return rows

@@ -1,0 +1,82 @@
+"""soundseek train"""
+
+import argparse
+from pathlib import Path
+
+from soundseek.cli import Commands, bounded, report
+from soundseek_sim.commands.options import add_seed, add_workers
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("train", "Train a field predictor on a data set. Run it again to resume.", run)
+    add = parser.add_argument
+    add("data", type=Path, metavar="DATA", help="a folder that `soundseek generate` made")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="DIR",
+        help="for the mixed examples, checkpoints and weights",
+    )
+    add(
+        "--examples",
+        type=bounded(int, 200, 10**9),
+        default=100000,
+        metavar="N",
+        help="to mix (default 100000)",
+    )
+    add("--epochs", type=bounded(int, 1, 1000), default=8, metavar="N", help="passes over them (default 8)")
+    add(
+        "--hrtf",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="F",
+        help="SOFA files or folders, beside parametric heads",
+    )
+    add(
+        "--sounds",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="F",
+        help="files or folders, beside synthetic sounds",
+    )
+    add(
+        "--robot-noise",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="F",
+        help="binaural recordings of the robot itself",
+    )
+    add("--label", choices=["energy", "peak"], default="energy", help="peak is the paper's (default energy)")
+    add("--architecture", choices=["cues", "paper"], default="cues", help="(default cues)")
+    add(
+        "--bfloat16",
+        action="store_true",
+        help="quicker on GPUs and on CPUs with AVX-512 BF16, slower on others",
+    )
+    add_seed(parser)
+    add_workers(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from soundseek_sim.sounds import SUFFIXES, files_under
+    from soundseek_sim.training.loop import rank
+    from soundseek_sim.training.mixing import Ingredients
+    from soundseek_sim.training.run import Recipe, train
+
+    ingredients = Ingredients(
+        tuple(files_under(args.hrtf, (".sofa",))),
+        tuple(files_under(args.sounds, SUFFIXES)),
+        tuple(files_under(args.robot_noise, SUFFIXES)),
+        args.label,
+    )
+    recipe = Recipe(args.examples, args.epochs, args.architecture, args.seed, args.bfloat16)
+    path, provenance = train(args.data, args.out, recipe, ingredients, args.workers)
+    if rank() == 0:
+        losses = provenance["validation_losses"]
+        report(
+            args, {"weights": str(path), "validation_losses": losses}, f"{path}: validation losses {losses}"
+        )

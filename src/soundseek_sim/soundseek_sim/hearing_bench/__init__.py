@@ -1,0 +1,1 @@
+"""The hearing benchmark: measured rooms and heads, beside classical methods."""

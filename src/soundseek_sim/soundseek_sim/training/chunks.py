@@ -1,0 +1,61 @@
+"""Mixed examples, reduced to a network's inputs and kept on disk, so that memory does not grow with their number."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from tqdm import tqdm
+
+from soundseek_sim.dataset import SAMPLES_PER_SHARD
+from soundseek_sim.folders import write_arrays
+from soundseek_sim.parallel import run_jobs
+from soundseek_sim.training.mixing import Example, Ingredients, mix
+
+_SHARDS_PER_CHUNK = 10
+EXAMPLES_PER_CHUNK = _SHARDS_PER_CHUNK * SAMPLES_PER_SHARD
+_LABELS = ("heard", "field_db", "azimuth_rad", "elevation_rad", "distance_m", "source_xy_m")
+
+Encoder = Callable[[Example], dict[str, np.ndarray]]
+
+
+class _Job(NamedTuple):
+    path: Path
+    shards: list[Path]
+    ingredients: Ingredients
+    encode: Encoder
+    seed: tuple[int, ...]
+
+
+def mix_chunks(
+    folder: Path,
+    shards: Sequence[Path],
+    examples: int,
+    ingredients: Ingredients,
+    encode: Encoder,
+    seed: tuple[int, ...],
+    workers: int | None,
+) -> list[Path]:
+    """The files of this many examples. Those that the folder lacks are made, going round the shards."""
+    jobs = []
+    for number, first in enumerate(range(0, -(-examples // SAMPLES_PER_SHARD), _SHARDS_PER_CHUNK)):
+        count = min(_SHARDS_PER_CHUNK, -(-examples // SAMPLES_PER_SHARD) - first)
+        own = [shards[(first + index) % len(shards)] for index in range(count)]
+        jobs.append(_Job(folder / f"{number:06}-{count}.npz", own, ingredients, encode, (*seed, number)))
+    missing = [job for job in jobs if not job.path.exists()]
+    total, left = (sum(len(job.shards) for job in some) * SAMPLES_PER_SHARD for some in (jobs, missing))
+    with tqdm(desc=f"mix {folder.name}", total=total, initial=total - left, unit=" examples") as progress:
+        for count in run_jobs(_mix_chunk, missing, workers):
+            progress.update(count)
+    return [job.path for job in jobs]
+
+
+def _mix_chunk(job: _Job) -> int:
+    rows = defaultdict(list)
+    for example in mix(job.shards, job.ingredients, np.random.default_rng(job.seed)):
+        labels = {name: np.asarray(getattr(example, name), np.float32) for name in _LABELS}
+        for name, row in (labels | job.encode(example)).items():
+            rows[name].append(row)
+    write_arrays(job.path, {name: np.stack(column) for name, column in rows.items()})
+    return len(rows["heard"])

@@ -1,0 +1,19 @@
+"""What each architecture keeps of an example. These need no torch, so that mixing workers stay small."""
+
+import numpy as np
+
+from soundseek.features import interaural_cues, spectrogram, wall_cues
+from soundseek_sim.training.mixing import Example
+
+CUE_STEPS = 127
+
+
+def encode_cues(example: Example) -> dict[str, np.ndarray]:
+    cues = interaural_cues(spectrogram(example.audio), example.band_hz)
+    return {
+        "cues": np.rint(cues * CUE_STEPS).astype(np.int8),
+        "walls": wall_cues(example.depth).astype(np.float16),
+    }
+
+
+ENCODERS = {"cues": encode_cues}

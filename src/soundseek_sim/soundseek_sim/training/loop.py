@@ -1,0 +1,124 @@
+"""The training loop: seeded, resumable, and the same on a CPU, a GPU or under torchrun."""
+
+import json
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from safetensors.torch import load_file, save_file
+from torch import Tensor, distributed, nn
+from tqdm import tqdm
+
+from soundseek.files import replacing
+from soundseek_sim.folders import read_arrays
+
+# Examples are shuffled among this many bytes of chunks, and a checkpoint follows each such round.
+_ROUND_BYTES = 200 << 20
+_WARM_UP = 0.03
+
+
+def rank() -> int:
+    return distributed.get_rank() if distributed.is_initialized() else 0
+
+
+def world_size() -> int:
+    return distributed.get_world_size() if distributed.is_initialized() else 1
+
+
+def device() -> torch.device:
+    return torch.device(f"cuda:{os.environ.get('LOCAL_RANK', 0)}" if torch.cuda.is_available() else "cpu")
+
+
+def fit(model: Any, chunks: Sequence[Path], epochs: int, checkpoint: Path, seed: int, bfloat16: bool) -> None:
+    """Train `model`, whose forward gives its losses, from the checkpoint if there is one."""
+    optimiser = model.to(device()).train().optimiser()
+    rng = np.random.default_rng(seed)
+    parts = min(-(-sum(chunk.stat().st_size for chunk in chunks) // _ROUND_BYTES), len(chunks))
+    rounds = [part for _ in range(epochs) for part in np.array_split(rng.permutation(len(chunks)), parts)]
+    first = _restore(checkpoint, model, optimiser) if checkpoint.exists() else 0
+    shared = nn.parallel.DistributedDataParallel(model) if distributed.is_initialized() else model
+    with tqdm(
+        desc="train", total=len(rounds), initial=first, disable=rank() > 0, unit=" rounds", bar_format=_BAR
+    ) as bar:
+        for number in range(first, len(rounds)):
+            # Seeding each round makes a resumed run the same as an unbroken one.
+            torch.manual_seed(int(np.random.default_rng([seed, number, rank()]).integers(1 << 62)))
+            examples = _load([chunks[index] for index in rounds[number]])
+            order = np.random.default_rng([seed, number]).permutation(len(examples["heard"]))
+            steps = np.array_split(order, max(len(order) // model.batch_size, 1))
+            losses = []
+            for step, rows in enumerate(steps):
+                done = (number + (step + 0.5) / len(steps)) / len(rounds)
+                for group in optimiser.param_groups:
+                    group["lr"] = model.learning_rate * min(done / _WARM_UP, 1, (1 - done) / 0.7)
+                with torch.autocast(device().type, torch.bfloat16, enabled=bfloat16):
+                    loss = sum(shared(_batch(examples, rows[rank() :: world_size()])).values())
+                optimiser.zero_grad()
+                loss.backward()
+                optimiser.step()
+                losses.append(loss.item())
+                bar.update(number + (step + 1) / len(steps) - bar.n)
+            bar.set_postfix(loss=f"{np.mean(losses):.3f}")
+            if rank() == 0:
+                _store(checkpoint, model, optimiser, number + 1)
+
+
+_BAR = "{l_bar}{bar}| [{elapsed}<{remaining}{postfix}]"
+
+
+@torch.no_grad()
+def evaluate(model: Any, chunks: Sequence[Path]) -> dict[str, float]:
+    """The mean of each loss."""
+    model.eval()
+    losses = defaultdict(list)
+    for batch in _in_order(chunks, model.batch_size):
+        for name, loss in model(batch).items():
+            losses[name].append(loss.item())
+    return {name: round(float(np.mean(values)), 4) for name, values in losses.items()}
+
+
+def _in_order(chunks: Sequence[Path], batch_size: int) -> Iterator[dict[str, Tensor]]:
+    for chunk in chunks:
+        examples = _load([chunk])
+        count = len(examples["heard"])
+        for rows in np.array_split(np.arange(count), max(count // batch_size, 1)):
+            yield _batch(examples, rows)
+
+
+def _load(chunks: Sequence[Path]) -> dict[str, np.ndarray]:
+    parts = [read_arrays(chunk) for chunk in chunks]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _batch(examples: dict[str, np.ndarray], rows: np.ndarray) -> dict[str, Tensor]:
+    return {name: torch.from_numpy(column[rows]).to(device()) for name, column in examples.items()}
+
+
+def _store(path: Path, model: nn.Module, optimiser: torch.optim.Optimizer, rounds_done: int) -> None:
+    tensors = {f"model/{name}": value for name, value in model.state_dict().items()}
+    for index, state in optimiser.state_dict()["state"].items():
+        tensors |= {f"{index}/{name}": value for name, value in state.items()}
+    with replacing(path) as partial:
+        save_file(
+            {name: value.contiguous() for name, value in tensors.items()},
+            partial,
+            {"rounds": json.dumps(rounds_done)},
+        )
+
+
+def _restore(path: Path, model: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+    parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
+    for key, value in load_file(path).items():
+        owner, name = key.split("/")
+        parts[owner][name] = value
+    model.load_state_dict(parts.pop("model"))
+    optimiser.load_state_dict(
+        optimiser.state_dict() | {"state": {int(index): part for index, part in parts.items()}}
+    )
+    with safe_open(path, "pt") as file:
+        return int(file.metadata()["rounds"])

@@ -1,0 +1,106 @@
+"""One training run, from a data set to a weights file."""
+
+import hashlib
+import os
+from datetime import timedelta
+from importlib import import_module
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import torch
+from torch import distributed
+
+from soundseek.errors import InputError
+from soundseek.features import SETTINGS
+from soundseek.weights_file import Weights, save_weights
+from soundseek_sim import dataset
+from soundseek_sim.folders import claim_folder, read_manifest
+from soundseek_sim.heads import load_head
+from soundseek_sim.sounds import load_sound
+from soundseek_sim.training.chunks import mix_chunks
+from soundseek_sim.training.encoders import ENCODERS
+from soundseek_sim.training.loop import device, evaluate, fit, rank
+from soundseek_sim.training.mixing import Ingredients, load_robot_noise
+
+FORMAT, VERSION = "soundseek training run", 1
+_MODELS = {"cues": ("cue_model", "CueModel"), "paper": ("paper_model", "PaperModel")}
+_VALIDATION_EXAMPLES = 6000
+
+
+class Recipe(NamedTuple):
+    examples: int
+    epochs: int
+    architecture: str = "cues"
+    seed: int = 0
+    bfloat16: bool = False
+
+
+def train(
+    data: Path, folder: Path, recipe: Recipe, ingredients: Ingredients, workers: int | None = None
+) -> tuple[Path, dict[str, Any]]:
+    """Train in `folder`, or go on from what it holds. Returns the weights' path and their provenance."""
+    shards = {split: dataset.shard_paths(data, split) for split in ("train", "validation")}
+    source = read_manifest(data, dataset.FORMAT, dataset.VERSION)
+    provenance = {
+        "data": {key: source[key] for key in ("seed", "maps", "samples")},
+        "architecture": recipe.architecture,
+        "seed": recipe.seed,
+        **_described(ingredients),
+    }
+    if "RANK" in os.environ and not distributed.is_initialized():  # started by torchrun
+        # The others wait for the first to mix, which can take hours.
+        distributed.init_process_group(
+            "nccl" if device().type == "cuda" else "gloo", timeout=timedelta(days=2)
+        )
+    if workers:
+        torch.set_num_threads(workers)
+    torch.manual_seed(recipe.seed)
+    module, name = _MODELS[recipe.architecture]
+    model = getattr(import_module(f"soundseek_sim.training.{module}"), name)()
+
+    def chunks(split: str, examples: int) -> list[Path]:
+        seed, encode = (recipe.seed, list(shards).index(split)), ENCODERS[recipe.architecture]
+        return (
+            mix_chunks(folder / split, shards[split], examples, ingredients, encode, seed, workers)
+            if shards[split]
+            else []
+        )
+
+    def prepare() -> tuple[list[Path], list[Path]]:
+        claim_folder(folder, {"format": FORMAT, "version": VERSION, "features": SETTINGS, **provenance})
+        return chunks("train", recipe.examples), chunks(
+            "validation", min(_VALIDATION_EXAMPLES, recipe.examples // 5)
+        )
+
+    prepared = [prepare() if rank() == 0 else ([], [])]
+    if distributed.is_initialized():
+        distributed.broadcast_object_list(prepared)
+    training, validation = prepared[0]
+    # More examples or epochs in the same folder reuse what is mixed, and keep the earlier weights.
+    stem = f"{recipe.examples}x{recipe.epochs}{'-bfloat16' * recipe.bfloat16}"
+    fit(
+        model,
+        training,
+        recipe.epochs,
+        folder / f"checkpoint-{stem}.safetensors",
+        recipe.seed,
+        recipe.bfloat16,
+    )
+    provenance |= {**recipe._asdict(), "validation_losses": evaluate(model, validation)}
+    path = folder / f"weights-{stem}.safetensors"
+    if rank() == 0:
+        save_weights(path, Weights(recipe.architecture, model.arrays(), provenance))
+    return path, provenance
+
+
+def _described(ingredients: Ingredients) -> dict[str, Any]:
+    """Each file's name and hash. Reading them here makes a bad one fail now, and not hours into the run."""
+    if ingredients.label not in ("energy", "peak"):
+        raise InputError(ingredients.label, "no such label; choose energy or peak")
+    described: dict[str, Any] = {"label": ingredients.label}
+    for kind, load in (("heads", load_head), ("sounds", load_sound), ("robot_noises", load_robot_noise)):
+        described[kind] = []
+        for path in getattr(ingredients, kind):
+            load(path)
+            described[kind].append([path.name, hashlib.sha256(path.read_bytes()).hexdigest()[:16]])
+    return described
