@@ -26,7 +26,6 @@ _TRACED_REACH_M = 12.0
 _RECENT_SPOTS = 8
 _OLD_SPOTS = 12
 _OLD_SPACING_M = 0.9
-_RETRACED = 2  # spots a decision
 _FADING = 0.88  # each newer spot leaves this much of an older one's weight
 _BEARING_WEIGHT = 0.6
 _DISTANCE_WEIGHT = 0.4
@@ -89,10 +88,10 @@ class Belief:
 
     def posterior(self, floor: OccupancyMap, xy_m: np.ndarray) -> Posterior:
         """The belief round a robot at `xy_m`. It needs one window at least."""
-        for _ in range(min(_RETRACED, len(self.spots))):
-            self._retraced = (self._retraced + 1) % len(self.spots)
-            spot = self.spots[-1 - self._retraced]
-            spot.retrace(trace_arrivals(floor, spot.xy_m, _TRACED_REACH_M))
+        # One spot a decision catches up with the map, so that a decision's cost is bounded.
+        self._retraced = (self._retraced + 1) % len(self.spots)
+        stale = self.spots[-1 - self._retraced]
+        stale.retrace(trace_arrivals(floor, stale.xy_m, _TRACED_REACH_M))
         arrivals = trace_arrivals(floor, xy_m, REACH_M)
         weights = (_FADING ** np.arange(len(self.spots))[::-1]).astype(np.float32)
         layers = np.stack([spot.layers_on(arrivals.grid) for spot in self.spots], axis=-1)

@@ -100,7 +100,8 @@ def _sample(
     places = np.argwhere(floor)
     episode = None
     for _ in range(_SOURCES_TRIED):
-        source = Source(*scene.grid.centres_of(*rng.choice(places)).tolist(), height_m)
+        x_m, y_m = scene.grid.centres_of(*rng.choice(places)).tolist()
+        source = Source(x_m, y_m, height_m)
         lengths = PathLengths(scene, source.xyz_m[:2], range_m[1])
         cells = np.argwhere((lengths.lengths_m >= START_RANGE_M[0]) & (lengths.lengths_m <= range_m[1]))
         starts_m = lengths.grid.centres_of(*cells.T)
@@ -114,7 +115,7 @@ def _sample(
         lengths_m = lengths.lengths_m[lengths.grid.cells_of(starts_m)]
         fitting = (unseen | (not hidden)) & (lengths_m >= range_m[0])
         pick = fitting.argmax()
-        start = Pose(*starts_m[pick].tolist(), rng.uniform(-math.pi, math.pi))
+        start = Pose(*starts_m[pick].tolist())._replace(yaw_rad=rng.uniform(-math.pi, math.pi))
         seed = int(rng.integers(2**31))
         episode = Episode(start, source, level_db, float(lengths_m[pick]), bool(unseen[pick]), seed)
         if fitting.any():

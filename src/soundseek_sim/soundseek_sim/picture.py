@@ -17,7 +17,7 @@ from soundseek.observation import Heard
 from soundseek_sim.scenes import Scene
 from soundseek_sim.scoring import SUCCESS_M
 
-_MARGIN_M = 4.0
+_MARGIN_M = 7.0
 PATH_COLOUR = "#0b6fc2"
 _SOURCE_COLOUR = "#d62728"
 

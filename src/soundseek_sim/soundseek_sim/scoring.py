@@ -13,7 +13,7 @@ Record = Mapping[str, Any]
 
 
 def score(record: Record) -> dict[str, float]:
-    """One episode's scores. Only a claim of arrival counts as the stop: giving up near the source does not."""
+    """One episode's scores. Only a claim of arrival is a stop: giving up near the source is not."""
     shortest_m, distance_m = record["shortest_m"], record["distance_m"]
     success = record["ending"] == "arrived" and distance_m < SUCCESS_M
     efficiency = shortest_m / max(shortest_m, record["path_m"])

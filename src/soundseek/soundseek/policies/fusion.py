@@ -92,7 +92,7 @@ class FusionPolicy(Policy):
         )
 
     def _settling_turn(self, posterior: Posterior, pose: Pose) -> Turn | None:
-        """Ears mix up front and back, and a turn tells them apart. It is toward the likelier, so seldom lost."""
+        """Ears mix up front and back, and a turn tells them apart. It goes toward the likelier."""
         if self._settling_turns >= _SETTLING_HEADINGS:
             return None
         bearings_rad = posterior.arrivals.bearing_rad
@@ -140,7 +140,7 @@ class FusionPolicy(Policy):
     def _beside(self, source_m: np.ndarray, observation: Observation) -> np.ndarray:
         """A point on a circle round the source. Passing by keeps the robot clear, and gives parallax."""
         here_m = observation.pose.xy_m
-        toward_robot = Pose(*source_m, math.atan2(*(here_m - source_m)[::-1]))
+        toward_robot = Pose(source_m[0], source_m[1], math.atan2(*(here_m - source_m)[::-1]))
         misses_m = {}
         for side in (self._side, -self._side):
             point_m = toward_robot.to_world(

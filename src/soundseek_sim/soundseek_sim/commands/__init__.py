@@ -1,7 +1,7 @@
 """The simulator's commands."""
 
 from soundseek.cli import Commands
-from soundseek_sim.commands import bench_navigation, demo, generate, train
+from soundseek_sim.commands import bench_navigation, bench_stopping, demo, generate, train
 
 
 def register(commands: Commands) -> None:
@@ -9,3 +9,4 @@ def register(commands: Commands) -> None:
     demo.register(commands)
     generate.register(commands)
     bench_navigation.register(commands)
+    bench_stopping.register(commands)

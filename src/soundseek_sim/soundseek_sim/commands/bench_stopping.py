@@ -1,0 +1,46 @@
+"""soundseek bench stopping"""
+
+import argparse
+from pathlib import Path
+
+from soundseek.cli import Commands, report
+from soundseek.errors import InputError
+from soundseek_sim.commands.options import add_seed
+
+
+def register(commands: Commands) -> None:
+    parser = commands.group("bench", "Measure a part of the stack.").add(
+        "stopping", "Check a policy's stop on measured room responses.", run
+    )
+    parser.add_argument(
+        "responses", type=Path, metavar="DIR", help="with an index.csv of file, room, azimuth_deg, distance_m"
+    )
+    parser.add_argument("--policy", default="soundseek", metavar="P", help="(default soundseek)")
+    parser.add_argument("--sounds", type=Path, metavar="DIR", help="(default: a ringing phone)")
+    parser.add_argument("--model", type=Path, metavar="F", help="weights (default: the shipped ones)")
+    add_seed(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from soundseek.hearing import Hearing
+    from soundseek_sim.hearing_bench.clips import measured_responses
+    from soundseek_sim.navigation.stopping import measure_stopping
+    from soundseek_sim.sounds import load_sound, ringing_phone, sound_files
+
+    sounds = [load_sound(file) for file in sound_files(args.sounds)] if args.sounds else [ringing_phone()]
+    responses = measured_responses(args.responses)
+    record = None
+    for record in measure_stopping(responses, sounds, args.policy, Hearing(args.model), args.seed):
+        if record["test"] == "turning":
+            text = (
+                "{room}, turning at {distance_m:g} m: {arrivals} arrivals in {runs} runs; "
+                "it ends a median {facing_deg:g} degrees off".format(**record)
+            )
+        else:
+            stops = ", ".join(f"{count} at {m} m" for m, count in record["arrivals_by_distance_m"].items())
+            text = f"{record['room']}, approaching: of {record['runs']} runs, arrivals are {stops}"
+        report(args, record, text)
+    if record is None:
+        raise InputError(
+            args.responses, "no room has several azimuths at 1.5 m or more, or several distances ahead"
+        )

@@ -1,0 +1,51 @@
+"""soundseek demo"""
+
+import argparse
+import sys
+from pathlib import Path
+
+from soundseek.cli import Commands, report
+
+from soundseek_sim.commands.options import add_seed
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("demo", "Drive a simulated robot to a phone that rings in another room.", run)
+    parser.add_argument(
+        "--map", type=Path, metavar="M", help="(default: a generated home that training never saw)"
+    )
+    parser.add_argument("--sound", type=Path, metavar="F", help="a recording to play in place of the phone")
+    parser.add_argument(
+        "--policy", default="soundseek", metavar="P", help="soundseek (the default), afp, or module:Class"
+    )
+    parser.add_argument(
+        "--out", type=Path, default=Path("out"), metavar="DIR", help="for the picture (default out)"
+    )
+    parser.add_argument(
+        "--video",
+        action="store_true",
+        help="drive at a Stretch's speed, and film it with the sound at its ears",
+    )
+    add_seed(parser)
+
+
+def run(args: argparse.Namespace) -> None:
+    from soundseek_sim.navigation.demo import run_demo
+
+    demo = run_demo(args.map, args.sound, args.policy, args.seed, args.out, args.video, _say)
+    record = {
+        "arrived": demo.arrived,
+        "distance_m": round(demo.distance_m, 3),
+        "path_m": round(demo.path_m, 3),
+        "picture": str(demo.picture),
+        "ending": demo.ending,
+    }
+    text = f"{demo.summary}\nPicture: {demo.picture}"
+    if demo.video:
+        record["video"] = str(demo.video)
+        text += f"\nVideo: {demo.video}"
+    report(args, record, text)
+
+
+def _say(line: str) -> None:
+    print(line, file=sys.stderr, flush=True)

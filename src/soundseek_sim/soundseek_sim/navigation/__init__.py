@@ -1,0 +1,1 @@
+"""The navigation benchmark: agents, scenarios, one run, and many."""

@@ -1,0 +1,125 @@
+"""One agent in one episode: in the benchmark's steps, or in continuous time at a Stretch's speed."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+from soundseek.agent import StepAgent
+from soundseek.driving import STEP_M, STEP_RAD, STRETCH, Action, VelocityDriver
+from soundseek.estimate import WINDOW_S
+from soundseek.features import RATE_HZ
+from soundseek.geometry import Pose
+from soundseek.mapping import Mapper
+from soundseek.observation import Heard, Observation, PoseTrack
+from soundseek.orders import Ending
+from soundseek.seek import TIME_LIMIT_S, Seek
+
+from soundseek_sim.base import Base
+from soundseek_sim.episodes import distance_m
+from soundseek_sim.navigation.agents import Agent
+from soundseek_sim.navigation.scenarios import Show, Stage, true_map
+from soundseek_sim.robot import SCAN_ANGLES_RAD, SimulatedRobot
+from soundseek_sim.scoring import SUCCESS_M
+
+STEP_S = 0.25  # as in SoundSpaces, and as often as the robot's own estimates
+MAX_STEPS = 500
+
+_TICKS_A_STEP = 5
+_STEP_SAMPLES = round(STEP_S * RATE_HZ)
+_MOVES = {Action.FORWARD: (STEP_M, 0.0), Action.LEFT: (0.0, STEP_RAD), Action.RIGHT: (0.0, -STEP_RAD)}
+
+
+@dataclass(eq=False)
+class Run:
+    """A run so far. The poses are the true ones, one for each STEP_S."""
+
+    stage: Stage
+    show: Show
+    base: Base
+    seek: Seek
+    poses: list[Pose]
+    heard: list[Heard] = field(default_factory=list)
+    # In continuous time only: the last STEP_S of audio, and the rest of the planned path.
+    block: np.ndarray | None = None
+    planned_m: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
+
+    @property
+    def time_s(self) -> float:
+        return (len(self.poses) - 1) * STEP_S
+
+    @property
+    def distance_m(self) -> float:
+        return distance_m(self.stage.scene, self.show.source.xyz_m, self.base.pose.xy_m)
+
+
+Watcher = Callable[[Run], None]
+
+
+def run_in_steps(
+    stage: Stage, agent: Agent, sensors: str = "depth", drift: float = 0.0, watch: Watcher | None = None
+) -> Run:
+    scene, episode = stage.scene, stage.episode
+    base = Base(scene, episode.start, drift=drift, seed=episode.seed)
+    seek = Seek(agent.policy(episode.seed), (MAX_STEPS - 1) * STEP_S)
+    run = Run(stage, Show(stage, STEP_M / STEP_S), base, seek, [base.pose])
+    body = StepAgent(seek, given_map=true_map(scene) if sensors == "map" else None)
+    while not seek.result:
+        time_s = WINDOW_S + run.time_s
+        depth = scene.depth(base.pose) if "depth" in sensors else None
+        scan = (SCAN_ANGLES_RAD, scene.scan(base.pose, SCAN_ANGLES_RAD)) if "lidar" in sensors else None
+        estimate = agent.hear(run.show.window(base.pose, time_s), depth, time_s)
+        run.heard.append(Heard(estimate, base.odometry))
+        base.move(*_MOVES.get(body.act(time_s, base.odometry, estimate, depth, scan), (0.0, 0.0)))
+        _close_step(run, agent, watch)
+    return run
+
+
+def run_continuously(
+    stage: Stage, agent: Agent, sensors: str = "depth", drift: float = 0.0, watch: Watcher | None = None
+) -> Run:
+    """As the ROS nodes do it, without ROS. The run ends when the base has come to rest."""
+    scene, episode = stage.scene, stage.episode
+    show, seek = Show(stage, STRETCH.speed_m_s), Seek(agent.policy(episode.seed), TIME_LIMIT_S)
+    robot = SimulatedRobot(scene, show.soundscape, episode.start, drift=drift, seed=episode.seed)
+    run = Run(stage, show, robot.base, seek, [robot.pose])
+    mapper, driver, track = Mapper(), VelocityDriver(), PoseTrack()
+    floor = true_map(scene) if sensors == "map" else mapper.map
+    window = np.zeros((2, 0), np.float32)
+    while not seek.result or any(robot.velocity):
+        for tick in range(1, _TICKS_A_STEP + 1):
+            robot.command(*driver.velocity(robot.odometry, floor, STEP_S / _TICKS_A_STEP))
+            robot.drive(STEP_S / _TICKS_A_STEP)
+            track.add(robot.time_s + tick * STEP_S / _TICKS_A_STEP, robot.odometry)
+        show.set_time(robot.time_s)
+        run.block, run.planned_m = robot.listen(_STEP_SAMPLES), driver.path_m
+        window = np.hstack([window, run.block])[:, -RATE_HZ:]
+        depth = robot.depth() if "depth" in sensors else None
+        if depth is not None:
+            mapper.add_depth(robot.odometry, depth)
+        if "lidar" in sensors:
+            mapper.add_scan(robot.odometry, SCAN_ANGLES_RAD, robot.scan())
+        floor = floor if sensors == "map" else mapper.map
+        heard = (
+            track.place(agent.hear(show.disturbed(window), depth, robot.time_s))
+            if robot.time_s >= WINDOW_S
+            else None
+        )
+        if heard:
+            run.heard.append(heard)
+        if command := seek.step(Observation(robot.time_s, robot.odometry, floor, driver.state, heard)):
+            driver.start(command, robot.odometry)
+        _close_step(run, agent, watch)
+    return run
+
+
+ROLLOUTS = {"steps": run_in_steps, "stretch": run_continuously}
+
+
+def _close_step(run: Run, agent: Agent, watch: Watcher | None) -> None:
+    run.poses.append(run.base.pose)
+    near = math.dist(run.base.pose.xy_m, run.show.source[:2]) < SUCCESS_M
+    if agent.stopped_by_referee and near and run.distance_m < SUCCESS_M:
+        run.seek.end(Ending.ARRIVED, "the referee stopped it")
+    if watch:
+        watch(run)
