@@ -13,11 +13,11 @@ import numpy as np
 
 from soundseek.arrivals import Arrivals, trace_arrivals
 from soundseek.estimate import WINDOW_S
-from soundseek.geometry import wrap_angle
+from soundseek.geometry import Grid, wrap_angle
 from soundseek.observation import Heard
 from soundseek.occupancy import OccupancyMap
 from soundseek.orders import SourceEstimate
-from soundseek.spot import Spot
+from soundseek.spot import Layers, Spot
 
 REACH_M = 10.0
 SPOT_RADIUS_M = 0.2
@@ -27,9 +27,11 @@ _RECENT_SPOTS = 8
 _OLD_SPOTS = 12
 _OLD_SPACING_M = 0.9
 _FADING = 0.88  # each newer spot leaves this much of an older one's weight
-_BEARING_WEIGHT = 0.6
-_DISTANCE_WEIGHT = 0.4
-_LEVEL_WEIGHT = 0.6
+# The weight of each cue. Those of motion hold whatever the source's loudness, and even if the network has
+# every distance wrong by one factor, as it may in a real room. Those of single clips do not.
+_MOTION = {"bearings": 0.8, "level change": 0.6, "distance change": 0.5}
+_CLIPS = {"distances": 0.4, "fields": 0.05}
+_LEVEL_SLOPE_DB = 5.2  # for each factor of e in distance; echoes make it less than the open air's 8.7
 _LEVEL_SPREAD_DB = 1.5  # between places, for a steady sound
 _UNKNOWN_PRIOR = 0.5  # what has not been seen may not be floor at all
 _TOWARD_SPREAD_RAD = math.radians(30)
@@ -41,7 +43,7 @@ class Posterior:
 
     arrivals: Arrivals
     probability: np.ndarray
-    from_motion: np.ndarray  # from parallax and the change of level alone, without the network's distances
+    from_motion: np.ndarray  # from parallax and from changes between places alone
 
     def within(self, distance_m: float) -> float:
         return float(self.probability[self.arrivals.distance_m <= distance_m].sum())
@@ -93,16 +95,36 @@ class Belief:
         stale = self.spots[-1 - self._retraced]
         stale.retrace(trace_arrivals(floor, stale.xy_m, _TRACED_REACH_M))
         arrivals = trace_arrivals(floor, xy_m, REACH_M)
-        weights = (_FADING ** np.arange(len(self.spots))[::-1]).astype(np.float32)
-        layers = np.stack([spot.layers_on(arrivals.grid) for spot in self.spots], axis=-1)
-        # Nobody knows the source's loudness, so only differences between places count.
-        excess_db = np.array([spot.level_db for spot in self.spots], np.float32) - layers[2]
-        excess_db -= (excess_db @ weights / weights.sum())[..., None]
-        logs = self._prior_logs(floor, arrivals) + _BEARING_WEIGHT * (layers[0] @ weights)
-        logs -= _LEVEL_WEIGHT * (excess_db**2 @ weights) / (2 * self._level_variance_db2())
-        return Posterior(
-            arrivals, _normalised(logs + _DISTANCE_WEIGHT * (layers[1] @ weights)), _normalised(logs)
+        cues = self._cues(arrivals.grid)
+        logs = self._prior_logs(floor, arrivals) + sum(
+            weight * cues[name] for name, weight in _MOTION.items()
         )
+        from_clips = sum(weight * cues[name] for name, weight in _CLIPS.items())
+        return Posterior(arrivals, _normalised(logs + from_clips), _normalised(logs))
+
+    def _cues(self, grid: Grid) -> dict[str, np.ndarray]:
+        """Each kind of evidence for each cell, summed over the spots."""
+        weights = (_FADING ** np.arange(len(self.spots))[::-1]).astype(np.float32)
+        layers = Layers(
+            *np.stack([spot.layers_on(grid) for spot in self.spots], axis=1).reshape(4, len(weights), -1)
+        )
+
+        def misfit(log_distances: list[float]) -> np.ndarray:
+            """How badly some distances that are known but for one factor fit each cell's."""
+            off = layers.log_distance - np.array(log_distances, np.float32)[:, None]
+            off -= weights @ off / weights.sum()
+            return weights @ off**2
+
+        readings = [spot.reading for spot in self.spots]
+        by_level = misfit([-reading.level_db / _LEVEL_SLOPE_DB for reading in readings])
+        cues = {
+            "bearings": weights @ layers.bearing_logs,
+            "level change": -by_level * _LEVEL_SLOPE_DB**2 / (2 * self._level_variance_db2()),
+            "distance change": -misfit([reading.log_distance for reading in readings]),
+            "distances": weights @ layers.distance_logs,
+            "fields": weights @ layers.field_db,
+        }
+        return {name: cue.reshape(grid.shape) for name, cue in cues.items()}
 
     def _prior_logs(self, floor: OccupancyMap, arrivals: Arrivals) -> np.ndarray:
         points_m = arrivals.grid.centres_of(*np.indices(arrivals.grid.shape))

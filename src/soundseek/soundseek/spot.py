@@ -1,13 +1,14 @@
-"""What was heard at one place, as a likelihood for each cell round it."""
+"""What was heard at one place, as evidence for each cell round it."""
 
 import math
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+from scipy import ndimage
 
 from soundseek.arrivals import CELL_M, Arrivals
-from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M
-from soundseek.geometry import Grid, wrap_angle
+from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, FIELD_SIZE, FIELD_STEP_M
+from soundseek.geometry import Grid, unit_vectors, wrap_angle
 from soundseek.observation import Heard
 
 _HEADING_BIN_RAD = math.radians(30)
@@ -17,17 +18,29 @@ _WINDOWS_AVERAGED = 8
 _SPREADS_RAD = np.radians([4.0, 14.0])
 _STRAY_BEARINGS = 0.06  # the share of windows that point at an echo, or at another sound
 _STRAY_DISTANCES = 0.1
+_FIELD_REACH_M = FIELD_SIZE // 2 * FIELD_STEP_M
 _STEP_RAD = math.tau / len(AZIMUTHS_RAD)
+# A source is seldom at the very height of the ears, so coming nearer than this changes little.
+_NEAREST_M = 0.3
 
 
-@dataclass
-class _Heading:
-    """Running means over the windows heard facing one way."""
+class Layers(NamedTuple):
+    """For a source in each cell."""
 
-    windows: int
-    bearing_logs: np.ndarray  # by spread and bearing on the map
+    bearing_logs: np.ndarray  # the log-likelihood of the bearings heard
+    distance_logs: np.ndarray  # and of the distances
+    field_db: np.ndarray  # the predicted field on the way to the cell
+    log_distance: np.ndarray  # by the sound's path
+
+
+class _Reading(NamedTuple):
+    """One window, or the mean of several, turned to the map's bearings."""
+
+    bearing_logs: np.ndarray  # by spread and bearing
     distance_logs: np.ndarray
+    field_db: np.ndarray  # by distance and bearing
     level_db: float
+    log_distance: float
 
 
 class Spot:
@@ -35,8 +48,8 @@ class Spot:
 
     def __init__(self, heard: Heard, arrivals: Arrivals) -> None:
         self.xy_m = heard.pose.xy_m
-        self.arrivals = arrivals
-        self._headings: dict[int, _Heading] = {}
+        self._arrivals = arrivals
+        self._headings: dict[int, tuple[int, _Reading]] = {}
         self._first_yaw_rad = heard.pose.yaw_rad
         self.add(heard)
 
@@ -44,54 +57,59 @@ class Spot:
     def headings(self) -> int:
         return len(self._headings)
 
-    @property
-    def level_db(self) -> float:
-        return float(np.mean([heading.level_db for heading in self._headings.values()]))
-
     def add(self, heard: Heard) -> None:
-        estimate = heard.estimate
-        spreads_rad = np.hypot(_SPREADS_RAD, heard.turned_rad / math.sqrt(12))[:, None, None]
-        off_rad = wrap_angle(AZIMUTHS_RAD[:, None] - AZIMUTHS_RAD - heard.pose.yaw_rad)
-        bearings = np.exp(-0.5 * (off_rad / spreads_rad) ** 2) @ estimate.bearings.sum(axis=1)
-        bearing_logs = _logs(bearings, _STRAY_BEARINGS)
-        distance_logs = _logs(
-            np.convolve(np.pad(estimate.distances, 1, "edge"), [1, 2, 1], "valid"), _STRAY_DISTANCES
-        )
+        reading = _read(heard)
         key = round(wrap_angle(heard.pose.yaw_rad - self._first_yaw_rad) / _HEADING_BIN_RAD)
-        mean = self._headings.setdefault(key, _Heading(0, 0 * bearing_logs, 0 * distance_logs, 0.0))
-        mean.windows += 1
-        share = 1 / min(mean.windows, _WINDOWS_AVERAGED)
-        mean.bearing_logs += share * (bearing_logs - mean.bearing_logs)
-        mean.distance_logs += share * (distance_logs - mean.distance_logs)
-        mean.level_db += share * (estimate.level_db - mean.level_db)
-        self.retrace(self.arrivals)
+        windows, mean = self._headings.get(key, (0, reading))
+        windows = min(windows + 1, _WINDOWS_AVERAGED)
+        mean = _Reading._make(old + (new - old) / windows for old, new in zip(mean, reading, strict=True))
+        self._headings[key] = windows, mean
+        means = [mean for _, mean in self._headings.values()]
+        self.reading = _Reading._make(sum(parts) / len(means) for parts in zip(*means, strict=True))
+        self.retrace(self._arrivals)
 
     def retrace(self, arrivals: Arrivals) -> None:
         """Take the paths from a newer map."""
-        self.arrivals = arrivals
-        headings = self._headings.values()
-        weight = math.sqrt(min(len(headings), _MOST_HEADINGS))
-        by_bearing = weight * np.mean([heading.bearing_logs for heading in headings], axis=0)
-        by_distance = np.mean([heading.distance_logs for heading in headings], axis=0)
+        self._arrivals = arrivals
         distance_m = arrivals.distance_m.clip(CELL_M, 1e3).astype(np.float32)
+        bins = (2 * np.log2(distance_m / np.float32(DISTANCES_M[0]))).clip(0, len(DISTANCES_M) - 1.001)
+        turns = (arrivals.bearing_rad + np.float32(math.pi)).clip(0) / np.float32(_STEP_RAD)
         # A cell next to the ears spans too many bearings for a narrow spread.
         wide = ~arrivals.in_sight | (distance_m < 3 * CELL_M)
-        bearing_logs = _look_up(
-            np.hstack([by_bearing, by_bearing[:, :2]]).ravel(),
-            (arrivals.bearing_rad + np.float32(math.pi)).clip(0) / _STEP_RAD + wide * (len(AZIMUTHS_RAD) + 2),
+        weight = math.sqrt(min(self.headings, _MOST_HEADINGS))
+        layers = Layers(
+            _look_round(weight * self.reading.bearing_logs, wide, turns),
+            _look_up(self.reading.distance_logs, bins),
+            _look_round(self.reading.field_db, np.rint(bins), turns),
+            np.log(distance_m**2 + np.float32(_NEAREST_M**2)) / 2,
         )
-        bins = (2 * np.log2(distance_m / DISTANCES_M[0])).clip(0, len(DISTANCES_M) - 1.001)
-        self._layers = np.stack(
-            [bearing_logs, _look_up(by_distance, bins), _level_db(distance_m)], dtype=np.float32
-        )
+        self._layers = np.stack(layers, dtype=np.float32)
 
     def layers_on(self, grid: Grid) -> np.ndarray:
-        """For a source in each cell: the log-likelihood of the bearings, that of the distances, and the
-        level that would be heard here, but for a constant. Cells beyond the traced square repeat its edge."""
-        own = self.arrivals.grid
-        column, row = np.floor(own.to_cell_units(grid.centres_of(0, 0))).astype(int)
+        """The Layers, stacked, on another grid. Cells beyond the traced square repeat its edge."""
+        column, row = np.floor(self._arrivals.grid.to_cell_units(grid.centres_of(0, 0))).astype(int)
         layers = self._layers.take(row + np.arange(grid.shape[0]), axis=1, mode="clip")
         return layers.take(column + np.arange(grid.shape[1]), axis=2, mode="clip")
+
+
+def _read(heard: Heard) -> _Reading:
+    estimate = heard.estimate
+    azimuths_rad = AZIMUTHS_RAD - heard.pose.yaw_rad  # of each bearing on the map
+    spreads_rad = np.hypot(_SPREADS_RAD, heard.turned_rad / math.sqrt(12))[:, None, None]
+    off_rad = wrap_angle(azimuths_rad[:, None] - AZIMUTHS_RAD)
+    bearings = np.exp(-0.5 * (off_rad / spreads_rad) ** 2) @ estimate.bearings.sum(axis=1)
+    distances = ndimage.convolve1d(estimate.distances, [1, 2, 1], mode="nearest")
+    points_m = unit_vectors(azimuths_rad, 0).T[:2, None] * np.minimum(DISTANCES_M, _FIELD_REACH_M)[:, None]
+    field_db = ndimage.map_coordinates(
+        estimate.field_db, points_m / FIELD_STEP_M + FIELD_SIZE // 2, order=1, mode="nearest"
+    )
+    return _Reading(
+        _logs(bearings, _STRAY_BEARINGS),
+        _logs(distances, _STRAY_DISTANCES),
+        field_db,
+        estimate.level_db,
+        float(estimate.distances @ np.log(np.hypot(DISTANCES_M, _NEAREST_M))),
+    )
 
 
 def _logs(mass: np.ndarray, stray: float) -> np.ndarray:
@@ -99,12 +117,13 @@ def _logs(mass: np.ndarray, stray: float) -> np.ndarray:
     return np.log((1 - stray) * mass / mass.mean(axis=-1, keepdims=True) + stray)
 
 
+def _look_round(table: np.ndarray, rows: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """Interpolate along rows that go round the circle."""
+    closed = np.hstack([table, table[:, :2]])
+    return _look_up(closed.ravel(), turns + rows.astype(np.float32) * closed.shape[1])
+
+
 def _look_up(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
-    below = positions.astype(np.intp)
-    return table[below] + (positions - below) * np.diff(table)[below]
-
-
-def _level_db(distance_m: np.ndarray) -> np.ndarray:
-    """Indoors, echoes make a level fall more slowly than the inverse square, and a source is never at the
-    very height of the ears."""
-    return -6 * np.log10(distance_m**2 + np.float32(0.3**2))
+    table, below = table.astype(np.float32), np.floor(positions)
+    indices = below.astype(np.intp)
+    return table.take(indices) + (positions - below) * np.diff(table).take(indices)

@@ -10,6 +10,7 @@ from soundseek.observation import Observation
 from soundseek.orders import Command, DriveState, Ending, GoTo, Listen, SourceEstimate, Stop, Turn
 from soundseek.planning import nearest_free
 from soundseek.policies.base import Policy
+from soundseek.spot import Spot
 
 ARRIVAL_M = 0.9
 ARRIVAL_PROBABILITY = 0.9
@@ -20,9 +21,11 @@ _MOTION_PROBABILITY = 0.5
 _LEAST_TRAVEL_M = 0.4
 _APPROACH_M = 2.2
 _ORBIT_RAD = math.radians(60)
+_FACING_RAD = math.radians(20)
 _DEAF_RUN_M = 1.5
 _SETTLED = 0.8
 _SETTLING_HEADINGS = 4
+_FAR_POWER = 1.0
 _KEPT_GOAL_ODDS = 0.5
 
 
@@ -34,9 +37,10 @@ class FusionPolicy(Policy):
         self._command: Command = Listen()
         self._target_m: np.ndarray | None = None
         self._blocked_m: list[np.ndarray] = []
-        self._listened_at_m = np.zeros(2)
+        self._listened_at_m = self._sent_at_m = np.zeros(2)
         self._settling_turns = 0
         self._side = 1
+        self._faced_at: Spot | None = None
 
     @property
     def source(self) -> SourceEstimate | None:
@@ -48,13 +52,20 @@ class FusionPolicy(Policy):
 
     def decide(self, observation: Observation) -> Command | None:
         if observation.drive is not DriveState.BUSY:
-            if observation.drive is DriveState.BLOCKED and isinstance(self._command, GoTo):
+            # A goal that took the robot nowhere is as good as blocked.
+            stuck = (
+                observation.drive is DriveState.BLOCKED
+                or math.dist(observation.pose.xy_m, self._sent_at_m) < 0.02
+            )
+            if stuck and isinstance(self._command, GoTo):
                 self._blocked_m = [*self._blocked_m[-7:], self._command.xy_m]
                 self._side = -self._side
             self._command = Listen()
         command = self._choose(observation)
         if command is None or command == self._command:
             return None
+        if not isinstance(self._command, GoTo):
+            self._sent_at_m = observation.pose.xy_m
         self._command = command
         return command
 
@@ -74,11 +85,7 @@ class FusionPolicy(Policy):
             return None
         self._posterior = posterior = self._belief.posterior(observation.map, pose.xy_m)
         if self._has_arrived(posterior, pose):
-            if not heard.still:
-                return Listen()
-            return Stop(
-                Ending.ARRIVED, "heard from several places, the source is within 1 m", posterior.source
-            )
+            return self._finish(posterior.source, pose, heard.still)
         if len(self._belief.spots) == 1 and (turn := self._settling_turn(posterior, pose)):
             return turn if heard.estimate.heard else None
         return self._go(posterior, observation, heard.estimate.heard)
@@ -90,6 +97,19 @@ class FusionPolicy(Policy):
             and posterior.within(ARRIVAL_M) >= ARRIVAL_PROBABILITY
             and posterior.within_by_motion(_MOTION_WITHIN_M) >= _MOTION_PROBABILITY
         )
+
+    def _finish(self, source: SourceEstimate, pose: Pose, still: bool) -> Command:
+        """Face the source, and hear it once more standing."""
+        x_m, y_m = pose.to_local(source.xy_m)
+        if (
+            abs(off_rad := math.atan2(y_m, x_m)) > _FACING_RAD
+            and self._faced_at is not self._belief.spots[-1]
+        ):
+            self._faced_at = self._belief.spots[-1]
+            return Turn(off_rad)
+        if not still:
+            return Listen()
+        return Stop(Ending.ARRIVED, "heard from several places, the source is within 1 m", source)
 
     def _settling_turn(self, posterior: Posterior, pose: Pose) -> Turn | None:
         """Ears mix up front and back, and a turn tells them apart. It goes toward the likelier."""
@@ -106,7 +126,7 @@ class FusionPolicy(Policy):
 
     def _go(self, posterior: Posterior, observation: Observation, sounding: bool) -> Command | None:
         arrivals, pose = posterior.arrivals, observation.pose
-        goal_m = self._target_m = self._target(posterior)
+        goal_m = self._target_m = self._target(posterior, pose)
         cell = arrivals.grid.cells_of(goal_m)
         distance_m = arrivals.distance_m[cell]
         if distance_m < ARRIVAL_M and not sounding:
@@ -121,11 +141,12 @@ class FusionPolicy(Policy):
             return None
         return GoTo(*goal_m)
 
-    def _target(self, posterior: Posterior) -> np.ndarray:
+    def _target(self, posterior: Posterior, pose: Pose) -> np.ndarray:
         """The likeliest cell, apart from where the robot could not get to."""
         grid = posterior.arrivals.grid
         points_m = grid.centres_of(*np.indices(grid.shape))
-        worth = posterior.probability.copy()
+        # A bearing's mass is spread over more cells the farther out it lies.
+        worth = posterior.probability * (np.linalg.norm(points_m - pose.xy_m, axis=-1) + 0.5) ** _FAR_POWER
         for blocked_m in self._blocked_m:
             worth[np.linalg.norm(points_m - blocked_m, axis=-1) < 1.0] *= 0.05
         if self._target_m is not None:

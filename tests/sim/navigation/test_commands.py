@@ -1,0 +1,123 @@
+import json
+import math
+from pathlib import Path
+
+import imageio_ffmpeg
+import numpy as np
+import pytest
+import soundfile
+from PIL import Image
+
+from soundseek.orders import Ending, Stop
+from soundseek.policies import Policy
+
+BENCH = ("bench", "navigation", "--workers", 1)
+
+
+class Quitter(Policy):
+    def decide(self, observation):
+        return Stop(Ending.ARRIVED, "it is surely here")
+
+
+QUITTER = f"{__name__}:Quitter"
+
+
+@pytest.fixture
+def room(tmp_path):
+    """A ROS map of one room, 4.5 x 2.5 m."""
+    Image.fromarray(np.pad(np.full((50, 90), 254, np.uint8), 2)).save(tmp_path / "room.png")
+    file = tmp_path / "room $x^$.yaml"
+    file.write_text("{image: room.png, resolution: 0.05, origin: [0, 0, 0], negate: 0, free_thresh: 0.196}")
+    return file
+
+
+def test_the_demo_reaches_a_phone_in_another_room(command, tmp_path):
+    (tmp_path / "demo-1.png").write_text("an earlier run")
+    status, [result], said = command("demo", "--out", tmp_path)
+    assert (status, result["arrived"]) == (0, True)
+    assert result["distance_m"] < 1 and result["path_m"] > 4
+    assert "out of sight" in said and "driving" in said
+    with Image.open(result["picture"]) as picture:
+        assert np.asarray(picture).std() > 10
+    assert (tmp_path / "demo-1.png").read_text() == "an earlier run"
+
+
+def test_a_filmed_demo_arrives_at_a_stretchs_speed_with_sound(command, room, tmp_path):
+    _, [result], _ = command("demo", "--map", room, "--video", "--out", tmp_path)
+    assert result["arrived"]
+    frames = imageio_ffmpeg.read_frames(result["video"])
+    film = next(frames)
+    frames.close()
+    assert film["audio_codec"] == "aac"
+    assert film["duration"] > result["path_m"] / 0.26
+
+
+def test_a_false_claim_is_no_arrival(command, room, tmp_path):
+    _, [result], _ = command("demo", "--map", room, "--policy", QUITTER, "--out", tmp_path)
+    assert (result["ending"], result["arrived"]) == ("arrived", False)
+
+
+def test_stored_episodes_score_the_same_again(command, room, tmp_path):
+    out = tmp_path / "out"
+    _, lines, _ = command(
+        *BENCH, "--map", room, "--episodes", 2, "--agent", "soundseek", "direction", "--out", out
+    )
+    assert [line["agent"] for line in lines] == ["soundseek", "direction"]
+    for line in lines:
+        spl = []
+        for file in (out / line["agent"]).glob("*.json"):
+            record = json.loads(file.read_text())
+            path_m, source_m = np.array(record["poses"])[:, :2], record["source_m"][:2]
+            # In one convex room, the way is a straight line.
+            shortest_m = math.dist(path_m[0], source_m)
+            driven_m = np.linalg.norm(np.diff(path_m, axis=0), axis=1).sum()
+            success = record["ending"] == "arrived" and math.dist(path_m[-1], source_m) < 1
+            spl.append(success * shortest_m / max(shortest_m, driven_m))
+        assert len(spl) == line["episodes"] == 2
+        assert line["spl"] == pytest.approx(np.mean(spl), abs=0.02)
+    assert lines[0]["success"] == 1
+
+
+def test_a_run_resumes_and_extends_to_the_same_result(command, tmp_path):
+    quitter = (*BENCH, "--agent", QUITTER, "--episodes")
+    command(*quitter, 2, "--out", tmp_path / "a", "--pictures")
+    first, second = sorted((tmp_path / "a").glob("*/*.json"))
+    assert first.with_suffix(".png").exists()
+    written = first.stat().st_mtime_ns
+    second.unlink()
+    _, [resumed], _ = command(*quitter, 3, "--out", tmp_path / "a")
+    command(*quitter, 3, "--out", tmp_path / "b")
+    assert first.stat().st_mtime_ns == written
+    assert resumed["failures"] == {"wrong_place": 3}
+    a, b = ([file.read_text() for file in sorted((tmp_path / name).glob("*/*.json"))] for name in "ab")
+    assert a == b
+
+
+def test_another_runs_folder_is_left_alone(command, tmp_path):
+    quitter = (*BENCH, "--agent", QUITTER, "--episodes", 1, "--out", tmp_path)
+    command(*quitter)
+    status, lines, said = command(*quitter, "--seed", 1)
+    assert (status, lines) == (2, [])
+    assert "another seed" in said
+    next(tmp_path.glob("*/*.json")).write_text("{")
+    assert "00000.json: it is damaged" in command(*quitter)[2]
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (("demo", "--map", "lost.yaml"), "lost.yaml: no such file"),
+        (("demo", "--sound", "silence.wav"), "silence.wav: it is silent"),
+        ((*BENCH, "--agent", "apf"), "apf: no such"),
+        ((*BENCH, "--hrtf", "lost.sofa"), "lost.sofa"),
+        ((*BENCH, "--sounds", "."), "silence.wav: it is silent"),
+        ((*BENCH, "--sensors", "map", "--drift", 0.1), "--drift"),
+    ],
+)
+def test_bad_input_is_named_and_writes_nothing(command, tmp_path, monkeypatch, words, message):
+    monkeypatch.chdir(tmp_path)
+    soundfile.write("silence.wav", np.zeros(8000), 8000)
+    status, lines, said = command(*words, "--out", "out")
+    assert (status, lines) == (2, [])
+    assert message in said
+    assert not Path("out").exists()
