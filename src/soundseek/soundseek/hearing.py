@@ -41,6 +41,11 @@ class Hearing:
         if strategy != "all" or band_errors:
             self._band_errors = BandErrors.load(Path(band_errors or DEFAULT_BAND_ERRORS))
 
+    @staticmethod
+    def limit_hz(rate_hz: float) -> float:
+        """The highest frequency that is used of audio at this rate."""
+        return min(_USABLE_SHARE * rate_hz / 2, FULL_BAND_HZ[1])
+
     def hear(
         self,
         samples: np.ndarray,
@@ -59,7 +64,7 @@ class Hearing:
         if not np.isfinite(covariance).all():
             raise InputError("audio", "it has samples that are NaN or infinite")
         level_db = max(10 * math.log10(covariance.trace() / 2 + 1e-300), SILENT_DB)
-        limit_hz = min(_USABLE_SHARE * rate_hz / 2, FULL_BAND_HZ[1])
+        limit_hz = self.limit_hz(rate_hz)
         fault = _channel_fault(covariance)
         if fault and level_db > _ROUNDING_DB:
             raise ChannelError(fault)
@@ -80,7 +85,7 @@ class Hearing:
         if low_hz >= limit_hz:
             raise InputError("audio", f"at {rate_hz:g} Hz it has no band above {low_hz:g} Hz")
 
-        field_db, bearings, distances, heard = (
+        field_db, bearings, distances, heard, _ = (
             output[0].astype(float) for output in self._predict(spectra, band_hz, depth)
         )
         is_heard = bool(heard[0] > math.log(_HEARD_ODDS))

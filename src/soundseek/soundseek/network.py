@@ -1,4 +1,4 @@
-"""The field predictor. One function runs it on numpy arrays for a robot, and on torch tensors for training."""
+"""The field predictor. One function runs on numpy arrays for a robot, and on torch tensors to train."""
 
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
@@ -18,6 +18,7 @@ class Outputs(NamedTuple):
     bearings: Array
     distances: Array
     heard: Array
+    sharpness: Array  # how sure the field's peak is; only training uses it
 
 
 def weight_shapes(group_width: int = 96, width: int = 384, blocks: int = 2) -> dict[str, tuple[int, ...]]:
@@ -33,6 +34,7 @@ def weight_shapes(group_width: int = 96, width: int = 384, blocks: int = 2) -> d
         "bearings": (width, len(AZIMUTHS_RAD) * len(ELEVATIONS_RAD)),
         "distances": (width, len(DISTANCES_M)),
         "heard": (width, 1),
+        "sharpness": (width, 1),
     }
     for block in range(blocks):
         shapes |= {f"block{block}.{name}": (width, width) for name in ("in", "gate", "out")}

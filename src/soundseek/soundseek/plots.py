@@ -22,6 +22,22 @@ def plot_fields(path: Path, estimates: Named) -> None:
     _panels(path, estimates, _field, None)
 
 
+def plot_band_misses(path: Path, bands_hz: Sequence[tuple[float, float]], misses_m: np.ndarray) -> None:
+    """The paper's Fig. 4, from (trials, bands and then all of them)."""
+    names = np.array([*(f"{low / 1000:g} to {high / 1000:g}" for low, high in bands_hz), "all"])
+    held = np.isfinite(misses_m).any(axis=0)
+    figure = Figure((6.4, 3.4), layout="constrained")
+    axes = figure.subplots()
+    axes.bar(
+        names[held],
+        np.nanmean(misses_m[:, held], axis=0),
+        yerr=np.nanstd(misses_m[:, held], axis=0),
+        capsize=4,
+    )
+    axes.set(xlabel="band (kHz)", ylabel="the peak's error (m): mean and deviation", ylim=(0, None))
+    save(figure, path)
+
+
 def save(figure: Figure, path: Path) -> None:
     with replacing(path) as partial:
         figure.savefig(partial, dpi=100)

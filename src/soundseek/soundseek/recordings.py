@@ -26,14 +26,24 @@ def hear_file(
     depth: DepthImage | None = None,
     channels: tuple[int, int] | None = None,
 ) -> Estimate:
-    """Pool the windows in which something is heard. `channels` are the left and right ear's, from 0."""
-    recording, hearing = Recording(path), hearing or Hearing()
-    rate_hz = recording.rate_hz
+    """Pool the windows in which something is heard. `channels` are the left and right ear's, from 1."""
+    recording = Recording(path)
     blocks = ear_blocks(recording, channels)
     if recording.duration_s < SHORTEST_S:
         raise InputError(path, f"it is too short: it needs {SHORTEST_S:g} s or more")
+    try:
+        estimate = hear_blocks(blocks, recording.rate_hz, hearing or Hearing(), depth)
+    except ChannelError as error:
+        raise InputError(path, str(error)) from error
+    return replace(estimate, time_s=recording.duration_s)
+
+
+def hear_blocks(
+    blocks: Iterable[np.ndarray], rate_hz: int, hearing: Hearing, depth: DepthImage | None = None
+) -> Estimate:
+    """As `hear_file`, for consecutive (2, n) blocks."""
     pool, faults, fault = _Pool(), 0, ""
-    latest = nothing_heard(0.0, SILENT_DB, (0.0, rate_hz / 2))
+    latest = nothing_heard(0.0, SILENT_DB, (0.0, hearing.limit_hz(rate_hz)))
     for window in _windows(_without_padding(blocks, math.ceil(SHORTEST_S * rate_hz)), rate_hz):
         try:
             latest = hearing.hear(window, rate_hz, depth)
@@ -42,8 +52,8 @@ def hear_file(
         else:
             pool.add(latest)
     if faults > pool.count:
-        raise InputError(path, fault)
-    return replace(pool.estimate() if pool.count else latest, time_s=recording.duration_s)
+        raise ChannelError(fault)
+    return pool.estimate() if pool.count else latest
 
 
 def ear_blocks(recording: Recording, channels: tuple[int, int] | None = None) -> Iterator[np.ndarray]:
@@ -53,11 +63,11 @@ def ear_blocks(recording: Recording, channels: tuple[int, int] | None = None) ->
         raise InputError(path, "it is mono, and a bearing needs two ears")
     if count > 2 and not channels:
         raise InputError(
-            path, f"it has {count} channels. Say which are the ears with --channels LEFT RIGHT, from 0"
+            path, f"it has {count} channels. Say which are the ears with --channels LEFT RIGHT, from 1"
         )
-    if channels and max(channels) >= count:
-        raise InputError(path, f"it has no channel {max(channels)}: they go from 0 to {count - 1}")
-    return (block[list(channels or (0, 1))] for block in recording.blocks())
+    if channels and not 1 <= min(channels) <= max(channels) <= count:
+        raise InputError(path, f"it has only the channels 1 to {count}")
+    return (block[np.subtract(channels or (1, 2), 1)] for block in recording.blocks())
 
 
 def _without_padding(blocks: Iterable[np.ndarray], shortest: int) -> Iterator[np.ndarray]:

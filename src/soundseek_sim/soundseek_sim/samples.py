@@ -49,7 +49,7 @@ def random_poses(
 
 def field_points(scene: Scene, poses: list[Pose]) -> tuple[np.ndarray, np.ndarray]:
     """Each pose's 9 x 9 points in the world, and which of them are in the open at the height of ears."""
-    xy_m = np.stack([pose.to_world(FIELD_POINTS_M) for pose in poses])
+    xy_m = np.reshape([pose.to_world(FIELD_POINTS_M) for pose in poses], (-1, *FIELD_POINTS_M.shape))
     return xy_m, scene.top_m[scene.grid.cells_of(xy_m)] < 1.0
 
 

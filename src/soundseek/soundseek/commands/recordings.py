@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from soundseek.estimate import Estimate
 
 MAX_PLOTTED = 36
+# All other values are null when nothing is heard.
+_UNHEARD = {"confidence": 0.0}
 
 
 def register(commands: Commands) -> None:
@@ -26,10 +28,10 @@ def register(commands: Commands) -> None:
             help="also draw the results (default %(const)s)")  # fmt: skip
         add(
             "--channels",
-            type=bounded(int, 0, 1023),
+            type=bounded(int, 1, 1024),
             nargs=2,
             metavar=("LEFT", "RIGHT"),
-            help="counted from 0",
+            help="counted from 1",
         )
         add("--strategy", metavar="S", help="the band to trust: all (default), best, energy or adaptive")
         add("--band-errors", type=Path, metavar="F", help="from `soundseek gap` (default: the shipped ones)")
@@ -84,11 +86,7 @@ def _each_file(
             status = BAD_INPUT
             continue
         values, text = describe(estimate)
-        record = (
-            values
-            if estimate.heard
-            else dict.fromkeys(values) | ({"confidence": 0.0} if "confidence" in values else {})
-        )
+        record = {key: value if estimate.heard else _UNHEARD.get(key) for key, value in values.items()}
         text = text if estimate.heard else "nothing heard"
         report(args, {"file": file, "heard": estimate.heard, **record}, f"{file}: {text}")
         if args.plot:

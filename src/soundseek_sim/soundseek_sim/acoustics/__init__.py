@@ -34,4 +34,8 @@ def trace(
 ) -> Acoustics:
     if backend == "builtin":
         return TracedAcoustics(scene, source, seed, ear_height_m)
-    raise InputError(backend, "no such acoustics; choose builtin")
+    if backend == "soundspaces":
+        from soundseek_sim.acoustics.engine import EngineAcoustics
+
+        return EngineAcoustics(scene, source, ear_height_m)
+    raise InputError(backend, "no such acoustics; choose builtin or soundspaces")

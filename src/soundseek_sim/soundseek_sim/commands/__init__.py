@@ -1,7 +1,16 @@
 """The simulator's commands."""
 
 from soundseek.cli import Commands
-from soundseek_sim.commands import bench_navigation, bench_stopping, demo, generate, train
+from soundseek_sim.commands import (
+    auralize,
+    bench_hearing,
+    bench_navigation,
+    bench_simulator,
+    bench_stopping,
+    demo,
+    generate,
+    train,
+)
 
 
 def register(commands: Commands) -> None:
@@ -10,3 +19,6 @@ def register(commands: Commands) -> None:
     generate.register(commands)
     bench_navigation.register(commands)
     bench_stopping.register(commands)
+    auralize.register(commands)
+    bench_hearing.register(commands)
+    bench_simulator.register(commands)

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from soundseek.cli import Commands, bounded, report
-from soundseek_sim.commands.options import add_ray, add_seed, add_workers
+from soundseek_sim.commands.options import add_mesh_options, add_ray, add_seed, add_workers
 
 
 def register(commands: Commands) -> None:
@@ -20,6 +20,7 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "--map", type=Path, nargs="+", default=[], metavar="M", help="(default: generated buildings)"
     )
+    add_mesh_options(parser)
     add_seed(parser)
     add_workers(parser)
     add_ray(parser)
@@ -29,7 +30,7 @@ def run(args: argparse.Namespace) -> None:
     from soundseek_sim.dataset import generate
     from soundseek_sim.scenes import load_scene
 
-    scenes = [load_scene(path) for path in args.map]
+    scenes = [load_scene(path, args.mesh_units, args.mesh_up) for path in args.map]
     counts = generate(args.out, args.samples, args.seed, scenes, args.workers, args.ray_address)
     text = ", ".join(f"{count} {split}" for split, count in counts.items())
     report(args, {"folder": str(args.out), **counts}, f"{args.out}: {text} samples")

@@ -19,3 +19,15 @@ def add_ray(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--ray-address", metavar="HOST:PORT", help="run on this Ray cluster, not on local cores"
     )
+
+
+def add_mesh_options(parser: argparse.ArgumentParser) -> None:
+    """For `load_scene(path, args.mesh_units, args.mesh_up)`."""
+    add = parser.add_argument
+    add("--mesh-units", choices=["m", "cm", "mm", "in", "ft"], default="m", help="(default m)")
+    add(
+        "--mesh-up",
+        choices=["auto", "x", "y", "z"],
+        default="auto",
+        help="(default: the axis that floors face)",
+    )

@@ -1,11 +1,13 @@
 """One-second clips with a known source, played through measured responses or through simulated rooms."""
 
+import csv
 import math
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
+import soundfile
 import soxr
 
 from soundseek.audio import Recording
@@ -61,6 +63,16 @@ def measured_responses(folder: Path, rooms: Sequence[str] = ()) -> list[Response
     return responses
 
 
+def evenly(responses: Sequence[Response], count: int) -> list[Response]:
+    """Each room's responses, repeated or thinned to about `count`. None is used more than ten times."""
+    chosen = []
+    for room in sorted({response.room for response in responses}):
+        own = [response for response in responses if response.room == room]
+        size = min(count, 10 * len(own))
+        chosen += [own[index * len(own) // size] for index in range(size)]
+    return chosen
+
+
 def simulated_responses(
     head: Head, count: int, seed: int, backend: str = "builtin", in_sight: bool = True
 ) -> Iterator[Response]:
@@ -87,3 +99,25 @@ def simulated_responses(
             distance_m = float(first["early_m"][0])
             yield Response(head.name, acoustics.response(pose, head), RATE_HZ, azimuth_rad, 0.0, distance_m)
             count -= 1
+
+
+def write_clips(
+    folder: Path, responses: Sequence[Response], sounds: Sequence[np.ndarray], snr_db: float, seed: int
+) -> None:
+    """A recording for each response, and their index. With no sounds, white noise plays."""
+    if folder.exists() and any(folder.iterdir()):
+        raise InputError(folder, "it holds other files. Give a new or empty folder")
+    folder.mkdir(parents=True, exist_ok=True)
+    rng = np.random.default_rng(seed)
+    rows: list[Sequence[object]] = [("file", "azimuth_deg", "elevation_deg", "distance_m")]
+    for number, response in enumerate(responses):
+        sound = sounds[number % len(sounds)] if sounds else rng.standard_normal(3 * RATE_HZ, np.float32)
+        soundfile.write(
+            folder / f"{number:05}.wav", response.play(rng, sound, snr_db).T, response.rate_hz, "FLOAT"
+        )
+        angles_deg = np.degrees([response.azimuth_rad, response.elevation_rad]).round(3)
+        rows.append(
+            (f"{number:05}.wav", *angles_deg, "" if math.isnan(response.distance_m) else response.distance_m)
+        )
+    with (folder / "index.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(rows)

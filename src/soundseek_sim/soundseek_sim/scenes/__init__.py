@@ -11,8 +11,8 @@ from soundseek_sim.scenes.scene import Scene
 __all__ = ["Scene", "generate_scene", "load_scene"]
 
 
-def load_scene(path: str | Path) -> Scene:
-    """Read a ROS map's YAML or a HouseExpo JSON."""
+def load_scene(path: str | Path, units: str = "m", up: str = "auto") -> Scene:
+    """Read a ROS map's YAML, a HouseExpo JSON or a mesh. `units` and `up` describe a mesh."""
     path = Path(path)
     if not path.is_file():
         raise InputError(path, "no such file")
@@ -21,4 +21,10 @@ def load_scene(path: str | Path) -> Scene:
             return load_ros_map(path)
         case ".json":
             return load_houseexpo(path)
-    raise InputError(path, "not a map: give a ROS map's YAML (not its image) or a HouseExpo JSON")
+        case ".glb" | ".ply" | ".obj":
+            from soundseek_sim.scenes.mesh import load_mesh  # trimesh is slow to import
+
+            return load_mesh(path, units, up)
+    raise InputError(
+        path, "not a map: give a ROS map's YAML (not its image), a HouseExpo JSON, GLB, PLY or OBJ"
+    )

@@ -38,23 +38,20 @@ def raise_plan(
     if not floor.area >= MIN_FLOOR_M2:
         raise InputError(name, f"it has under {MIN_FLOOR_M2:g} square metre of floor. Check its units")
     grid = grid_round(name, floor.bounds[:2], floor.bounds[2:])
-    cover = _cover(shapely.box(*floor.bounds).buffer(0.1, join_style="mitre"))
-    parts = [(_at_height(cover, 0), finish.floor), (_at_height(cover, ceiling_m), finish.ceiling)]
+    parts = [(slab(grid, 0), finish.floor), (slab(grid, ceiling_m), finish.ceiling)]
     walls = _sides(shapely.segmentize(floor, _WALL_STRETCH_M), 0, ceiling_m)
     choices = np.random.default_rng(seed).integers(len(finish.walls), size=len(walls))
     parts += [(walls[choices == index], material) for index, material in enumerate(finish.walls)]
     for block in blocks:
         lid = _at_height(_cover(block.outline), block.bottom_m or block.top_m)
         parts += [(_sides(block.outline, block.bottom_m, block.top_m), block.material), (lid, block.material)]
+    return Scene.from_parts(name, parts, grid, _tops(grid, floor, blocks), ceiling_m)
 
-    materials = {material.name: material for _, material in parts}
-    names = list(materials)
-    triangles = [part.reshape(-1, 3, 3) for part, _ in parts]
-    surfaces = np.repeat([names.index(material.name) for _, material in parts], list(map(len, triangles)))
-    triangles_m = np.concatenate(triangles).astype(np.float32)
-    return Scene(
-        name, triangles_m, surfaces, tuple(materials.values()), grid, _tops(grid, floor, blocks), ceiling_m
-    )
+
+def slab(grid: Grid, z_m: float) -> np.ndarray:
+    """Two level triangles that cover the grid."""
+    left, right, bottom, top = grid.extent_m
+    return _at_height(_cover(shapely.box(left, bottom, right, top)), z_m)
 
 
 def _rings(shape: shapely.Geometry) -> list[np.ndarray]:

@@ -18,6 +18,8 @@ from soundseek_sim.scenes.air import Air
 RESOLUTION_M = 0.05
 MAX_SIDE_M = 300.0
 LIDAR_HEIGHT_M = 0.17
+# Beyond this, single precision cannot keep a ray off the surface that it left.
+_FARTHEST_ORIGIN_M = 1000.0
 _NO_HIT_M = 1e30
 _CAMERA = Camera.level()
 
@@ -31,6 +33,23 @@ class Scene:
     grid: Grid
     top_m: np.ndarray  # the height of what stands on each cell: 0 is bare floor, infinity a wall or outside
     ceiling_m: float
+
+    @classmethod
+    def from_parts(
+        cls,
+        name: str,
+        parts: list[tuple[np.ndarray, Material]],
+        grid: Grid,
+        top_m: np.ndarray,
+        ceiling_m: float,
+    ) -> "Scene":
+        """From groups of triangles, each of one material."""
+        materials = {material.name: material for _, material in parts}
+        triangles = [part.reshape(-1, 3, 3) for part, _ in parts]
+        indices = [list(materials).index(material.name) for _, material in parts]
+        surfaces = np.repeat(indices, list(map(len, triangles)))
+        triangles_m = np.concatenate(triangles).astype(np.float32)
+        return cls(name, triangles_m, surfaces, tuple(materials.values()), grid, top_m, ceiling_m)
 
     def __reduce__(self) -> tuple[type, tuple[object, ...]]:
         # A worker process rebuilds the cached parts, since Embree's cannot be sent.
@@ -109,6 +128,10 @@ def _rays(origins_m: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np
 def grid_round(name: str, low_m: ArrayLike, high_m: ArrayLike) -> Grid:
     """A scene's grid for these bounds, with a margin of outside all round."""
     size_m = np.subtract(high_m, low_m)
+    if not np.abs(low_m).max() <= _FARTHEST_ORIGIN_M:
+        raise InputError(
+            name, f"it lies over {_FARTHEST_ORIGIN_M:.0f} m from its origin. Move the origin to it"
+        )
     if not size_m.max() <= MAX_SIDE_M:
         raise InputError(
             name, f"it is {size_m.max():.0f} m across; the limit is {MAX_SIDE_M:.0f} m. Check its units"

@@ -4,18 +4,21 @@ import math
 
 import numpy as np
 import torch
+from scipy.spatial.distance import cdist
 from torch import Tensor, nn
 from torch.nn import functional
 
 from soundseek.bands import equal_bands
-from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD
+from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_POINTS_M, FIELD_SIZE
 from soundseek.features import BINS, CUES, ODD_CUES, WALL_SECTORS, in_band
 from soundseek.network import forward, weight_shapes
 from soundseek_sim.training.encoders import CUE_STEPS
 
 Batch = dict[str, Tensor]
-_FIELD_RANGE_DB = (-15.0, 25.0)
-_PEAK_SOFTNESS_DB = 1.0
+FIELD_RANGE_DB = (-15.0, 25.0)
+_PEAK_SOFTNESS_DB = 0.33
+_GAPS_M = cdist(*[FIELD_POINTS_M.reshape(-1, 2)] * 2).astype(np.float32)
+_GAPS_M[:, FIELD_SIZE**2 // 2] *= 1.25  # a false arrival is the worst miss
 
 
 class CueModel(nn.Module):
@@ -46,23 +49,26 @@ class CueModel(nn.Module):
         batch = _augmented(batch) if self.training else batch | {"cues": batch["cues"] / CUE_STEPS}
         weights = dict(zip(self._names, self.values, strict=True))
         outputs = forward(weights, batch["cues"], batch["walls"].float())
-        field_db, bearings, distances, heard = (output.float() for output in outputs)
+        field_db, bearings, distances, heard, sharpness = (output.float() for output in outputs)
 
         true_db = batch["field_db"].flatten(1)
         free = true_db.isfinite()
         misses_db = functional.smooth_l1_loss(
-            field_db, true_db.nan_to_num().clamp(*_FIELD_RANGE_DB), reduction="none"
+            field_db, true_db.nan_to_num().clamp(*FIELD_RANGE_DB), reduction="none"
         )
-        # Averaging over where the walls may be would put a far source's peak at the centre, which means "arrived".
-        peaks = (true_db.nan_to_num(-1e3) / _PEAK_SOFTNESS_DB * 3).softmax(1)
+        # A mean over where the walls may be can peak at the centre, which would mean "arrived". So the field
+        # is also scored as a guess of the peak's place.
+        true_peaks = (true_db.nan_to_num(-1e3) / _PEAK_SOFTNESS_DB).softmax(1)
+        peaks = (field_db * sharpness.clamp(-1.5, 1.5).exp()).log_softmax(1)
+        gaps_m = true_peaks @ torch.as_tensor(_GAPS_M, device=peaks.device)
         azimuths = _between(batch["azimuth_rad"], AZIMUTHS_RAD, round_trip=True)
         elevations = _between(batch["elevation_rad"], ELEVATIONS_RAD)
         true_bearings = (azimuths[:, :, None] * elevations[:, None]).flatten(1)
         true_distances = _between(batch["distance_m"].clamp(min=0.01).log(), np.log(DISTANCES_M))
         when_heard = {
             "bearing": functional.cross_entropy(bearings, true_bearings, reduction="none"),
-            "field": 0.1 * (misses_db * free).mean(1),
-            "peak": 0.4 * functional.cross_entropy(field_db / _PEAK_SOFTNESS_DB, peaks, reduction="none"),
+            "field": 0.2 * (misses_db * free).mean(1),
+            "peak": (0.4 * peaks.exp() * gaps_m - 0.25 * peaks * true_peaks).sum(1),
             "distance": 0.3 * functional.cross_entropy(distances, true_distances, reduction="none"),
         }
         losses = {name: (loss * batch["heard"]).mean() for name, loss in when_heard.items()}

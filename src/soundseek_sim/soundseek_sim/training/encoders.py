@@ -1,4 +1,4 @@
-"""What each architecture keeps of an example. These need no torch, so that mixing workers stay small."""
+"""What each architecture keeps of an example. The default's workers need no torch, and stay small."""
 
 import numpy as np
 
@@ -16,4 +16,10 @@ def encode_cues(example: Example) -> dict[str, np.ndarray]:
     }
 
 
-ENCODERS = {"cues": encode_cues}
+def encode_paper(example: Example) -> dict[str, np.ndarray]:
+    from soundseek_sim.training.paper_model import paper_inputs
+
+    return paper_inputs(spectrogram(example.audio), example.band_hz, example.depth)
+
+
+ENCODERS = {"cues": encode_cues, "paper": encode_paper}

@@ -1,0 +1,86 @@
+"""soundseek gap"""
+
+import argparse
+from pathlib import Path
+
+from soundseek.cli import Commands, bounded, picture_path, report
+
+
+def register(commands: Commands) -> None:
+    parser = commands.add("gap", "Measure each frequency band's error on real white-noise recordings.", run)
+    add = parser.add_argument
+    add("folder", type=Path, metavar="DIR", help="recordings and index.csv")
+    add(
+        "--out",
+        type=Path,
+        required=True,
+        metavar="F",
+        help="the JSON file for --band-errors and the AFP node",
+    )
+    add(
+        "--validation",
+        type=Path,
+        metavar="DIR",
+        help="recordings of other sounds, to choose alpha and beta on",
+    )
+    add("--plot", type=picture_path, metavar="PICTURE", help="draw each band's error")
+    add(
+        "--top-hz",
+        type=bounded(float, 1000, 15000),
+        default=8000,
+        metavar="X",
+        help="of the bands (default 8000)",
+    )
+    add("--weights", type=Path, metavar="F", help="from `soundseek train` (default: the shipped ones)")
+    add = parser.add_argument_group("to make the 3 x 3 grid recordings first").add_argument
+    add("--record", type=bounded(int, 1, 10), nargs="?", const=10, metavar="N", help="positions (default 10)")
+    add("--device", metavar="NAME", help="part of the input's name (default: the system's)")
+    add(
+        "--channels",
+        type=bounded(int, 1, 64),
+        nargs=2,
+        default=(1, 2),
+        metavar=("LEFT", "RIGHT"),
+        help="counted from 1",
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    import numpy as np
+
+    from soundseek import gap
+    from soundseek.bands import BandErrors, equal_bands
+    from soundseek.features import FULL_BAND_HZ
+    from soundseek.hearing import Hearing
+
+    if args.out.exists():
+        BandErrors.load(args.out)  # replace nothing but band errors
+    hearing, bands_hz = Hearing(args.weights), equal_bands(args.top_hz)
+    if args.record:
+        from soundseek.gap_recording import record_grid
+
+        record_grid(args.folder, args.record, args.device, args.channels)
+    trials = gap.load_trials(args.folder)
+    misses_m = gap.band_misses_m(hearing, trials, [*bands_hz, FULL_BAND_HZ])
+    errors = gap.errors_of(misses_m[:, :-1], bands_hz)
+    if args.validation:
+        errors = gap.tuned(hearing, errors, gap.load_trials(args.validation))
+    facts = {
+        "recordings": len(trials),
+        "true_peak": "measured" if trials[0].on_grid else "inferred from the source's position",
+        "all_bands_m": round(float(np.mean(misses_m[:, -1])), 3),
+    }
+    errors.save(args.out, facts)
+    lines = [
+        f"{low:g} to {high:g} Hz: {m:.2f} m"
+        for (low, high), m in zip(errors.bands_hz, errors.errors_m, strict=True)
+    ]
+    lines += [
+        f"all bands: {facts['all_bands_m']:.2f} m",
+        f"alpha {errors.alpha:g}, beta {errors.beta:g}, in {args.out}",
+    ]
+    report(args, errors._asdict() | facts, "\n".join(lines))
+    if args.plot:
+        from soundseek.plots import plot_band_misses
+
+        plot_band_misses(args.plot, bands_hz, misses_m)
