@@ -8,5 +8,8 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/soundseek_sim"]),
         ("share/soundseek_sim", ["package.xml"]),
     ],
-    entry_points={"soundseek.commands": ["sim = soundseek_sim.commands:register"]},
+    entry_points={
+        "soundseek.architectures": ["paper = soundseek_sim.training.paper_model:PaperPredictor"],
+        "soundseek.commands": ["sim = soundseek_sim.commands:register"],
+    },
 )

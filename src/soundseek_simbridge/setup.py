@@ -9,6 +9,7 @@ setup(
         ("share/soundseek_simbridge", ["package.xml"]),
     ],
     entry_points={
-        "console_scripts": ["robot = soundseek_simbridge.robot:main", "demo = soundseek_simbridge.demo:main"]
+        "soundseek.commands": ["stack = soundseek_simbridge.command:register"],
+        "console_scripts": ["robot = soundseek_simbridge.robot:main", "demo = soundseek_simbridge.demo:main"],
     },
 )

@@ -46,7 +46,7 @@ class SoundseekNode(Node):
         self._simulated = self.get_parameter("use_sim_time").value
         self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
         self._logged: list[str] | None = None
-        self.every(1.0, self._report)
+        self.every(1.0, self._publish_health)
 
     def now_s(self) -> float:
         """The time of stamps."""
@@ -69,7 +69,7 @@ class SoundseekNode(Node):
         """Stop what the node set going. It is called until it returns true, for half a second at most."""
         return True
 
-    def _report(self) -> None:
+    def _publish_health(self) -> None:
         problems, values = self.health()
         if problems != self._logged:
             self._logged = problems

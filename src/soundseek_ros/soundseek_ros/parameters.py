@@ -27,10 +27,12 @@ class About:
 
     def allowed(self, kind: Any) -> str:
         if get_origin(kind) is list:
-            return f"a list of {self.length or 'any number of'} items, each {self.allowed(get_args(kind)[0])}"
+            return (
+                f"a list{f' of {self.length}' if self.length else ''}, each {self.allowed(get_args(kind)[0])}"
+            )
         if self.choices:
-            return f"one of {', '.join(self.choices)}"
-        return _KINDS[kind] + (" from {:g} to {:g}".format(*self.within) if self.within else "")
+            return f"one of {', '.join(choice or 'empty' for choice in self.choices)}"
+        return _KINDS[kind] + (" from {:.10g} to {:.10g}".format(*self.within) if self.within else "")
 
     def convert(self, kind: Any, value: Any) -> Any:
         """`value` as a `kind`. Raises ValueError if it is not allowed."""

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from soundseek.errors import SoundseekError
+from soundseek_ros.config import NAMESPACE
 from soundseek_ros.network import SIDE_DOORS, SWITCH, host_only
 
 MODULES = {
@@ -66,20 +67,24 @@ class Processes:
         self.stop(*self.running)
 
     def start_node(self, name: str, parameters: Mapping[str, Any], **environment: str) -> None:
-        file = self.folder / f"{name}.yaml"
-        arguments = []
-        if parameters:
+        """`name` is one of MODULES. As `namespace/name`, the node runs in that namespace."""
+        namespace, _, node = name.rpartition("/")
+        command = [
+            sys.executable,
+            "-m",
+            MODULES[node],
+            "--ros-args",
+            "-r",
+            f"__ns:=/{namespace or NAMESPACE}",
+        ]
+        for key, value in parameters.items():
             # Quoted, or ROS would read a text such as 12 or no as a number or a truth.
-            lines = (
-                f"    {key}: {json.dumps(value, ensure_ascii=False)}\n" for key, value in parameters.items()
-            )
-            file.write_text("/**:\n  ros__parameters:\n" + "".join(lines))
-            arguments = ["--ros-args", "--params-file", str(file)]
-        self.start(name, [sys.executable, "-m", MODULES[name], *arguments], **environment)
+            command += ["-p", f"{key}:={json.dumps(value, ensure_ascii=False)}"]
+        self.start(name, command, **environment)
 
     def start(self, name: str, command: list[str], **environment: str) -> None:
         prctl = ctypes.CDLL(None).prctl
-        with (self.folder / f"{name}.log").open("w") as log:
+        with self._log_file(name).open("w") as log:
             self.running[name] = subprocess.Popen(
                 command,
                 env=os.environ | {"ROS_LOG_DIR": str(self.folder / "ros")} | environment,
@@ -103,7 +108,7 @@ class Processes:
                 child.wait()
 
     def log(self, name: str) -> str:
-        return (self.folder / f"{name}.log").read_text()
+        return self._log_file(name).read_text()
 
     def check(self) -> None:
         """Raise if a child has ended."""
@@ -112,3 +117,6 @@ class Processes:
                 raise SoundseekError(
                     f"{name} ended with status {child.returncode}:\n{self.log(name)[-2000:]}"
                 )
+
+    def _log_file(self, name: str) -> Path:
+        return self.folder / f"{name.replace('/', '-')}.log"

@@ -15,7 +15,7 @@ _QUIET_S = 3.0
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("seek", "make the running robot find a sound and drive to it", run)
+    parser = commands.add("seek", "Make the running robot find a sound and drive to it.", run)
     parser.add_argument(
         "--time-limit",
         type=bounded(float, 1, LONGEST_S),

@@ -26,7 +26,7 @@ from soundseek_sim.commands.options import add_seed
 from soundseek_sim.episodes import demo_episode, distance_m
 from soundseek_sim.picture import draw_run
 from soundseek_sim.scoring import SUCCESS_M
-from soundseek_simbridge.robot import TRUE_POSE_TOPIC, scene_for
+from soundseek_simbridge.robot import TRUE_POSE_TOPIC, scene_for, start_simulation
 
 _START_S = 300.0
 
@@ -72,11 +72,7 @@ def run_demo(args: argparse.Namespace) -> int:
     folder = _new_folder(args.out)
     with private_domain(), ros_session([]) as session, Processes(folder) as processes:
         _say(f"Starting five nodes, with their logs in {folder}. A first run compiles for a minute.")
-        processes.start_node("robot", {"map": args.map, "sound": args.sound, "seed": args.seed})
-        for name in ("afp", "seek", "bridge", "guard"):
-            processes.start_node(
-                name, {"use_sim_time": True} | ({"policy": args.policy} if name == "seek" else {})
-            )
+        start_simulation(processes, {"map": args.map, "sound": args.sound, "seed": args.seed}, args.policy)
         node = session.add_node("demo")
         onlooker, client, progress = Onlooker(node), SeekClient(session, node), Progress()
 

@@ -5,13 +5,16 @@ from typing import Annotated
 
 from geometry_msgs.msg import PoseStamped
 from rosgraph_msgs.msg import Clock
+from std_srvs.srv import Trigger
 
 from soundseek.features import RATE_HZ
+from soundseek.policies import DEFAULT_POLICY
 from soundseek.windows import BLOCK_S, Block
 from soundseek_msgs.msg import Audio
 from soundseek_ros.convert import audio_message, header, pose_message
 from soundseek_ros.node import AUDIO, Health, SoundseekNode, run
 from soundseek_ros.parameters import About, declare
+from soundseek_ros.processes import Processes
 from soundseek_sim.episodes import demo_episode
 from soundseek_sim.robot import SimulatedRobot
 from soundseek_sim.scenes import Scene, generate_scene, load_scene
@@ -20,6 +23,7 @@ from soundseek_simbridge.stretch_topics import CAMERA, SCAN_ANGLES_RAD, StretchT
 
 # For whoever scores a run. No node of the robot reads it.
 TRUE_POSE_TOPIC = "/simulator/true_pose"
+RESET_SERVICE = "/simulator/reset"
 _BLOCK = round(BLOCK_S * RATE_HZ)
 _STEPS_A_VIEW = 4
 
@@ -43,15 +47,22 @@ class RobotNode(SoundseekNode):
         scene = scene_for(settings.map, settings.seed)
         sound = load_sound(settings.sound) if settings.sound else None
         self._robot = SimulatedRobot.for_episode(scene, demo_episode(scene, settings.seed), sound)
+        self._start = self._robot.pose
         self._steps = 0
         self._topics = StretchTopics(self)
         self._clock_publisher = self.create_publisher(Clock, "/clock", 10)
         self._audio_publisher = self.create_publisher(Audio, "audio", AUDIO)
         self._truth_publisher = self.create_publisher(PoseStamped, TRUE_POSE_TOPIC, 10)
+        self.create_service(Trigger, RESET_SERVICE, self._on_reset)
         self.every(BLOCK_S, self._step)
 
     def health(self) -> Health:
         return Health([], {"collisions": self._robot.collisions})
+
+    def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
+        self._robot.base.pose = self._robot.base.odometry = self._start
+        response.success = True
+        return response
 
     def _step(self) -> None:
         robot, started_s = self._robot, self._robot.time_s
@@ -66,6 +77,14 @@ class RobotNode(SoundseekNode):
             self._topics.publish_depth(robot.time_s, robot.scene.depth(robot.pose, CAMERA))
         elif self._steps % _STEPS_A_VIEW == _STEPS_A_VIEW // 2:
             self._topics.publish_scan(robot.time_s, robot.scene.scan(robot.pose, SCAN_ANGLES_RAD))
+
+
+def start_simulation(processes: Processes, robot: dict[str, object], policy: str = DEFAULT_POLICY) -> None:
+    """This node, and the robot's own on its time."""
+    processes.start_node("robot", robot)
+    processes.start_node("seek", {"use_sim_time": True, "policy": policy})
+    for name in ("afp", "bridge", "guard"):
+        processes.start_node(name, {"use_sim_time": True})
 
 
 def main() -> None:

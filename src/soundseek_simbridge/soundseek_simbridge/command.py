@@ -1,0 +1,27 @@
+"""`soundseek bench stack`."""
+
+import argparse
+
+from soundseek.cli import Commands, bounded, report
+
+
+def register(commands: Commands) -> None:
+    bench = commands.group("bench", "Measure a part of the stack.")
+    parser = bench.add("stack", "Measure the ROS nodes' latency, load, memory and lost samples.", run)
+    parser.add_argument(
+        "--minutes",
+        type=bounded(float, 0.1, 1440),
+        default=1.0,
+        metavar="N",
+        help="how long to run (default 1)",
+    )
+    parser.add_argument(
+        "--device", default="", help="capture from this sound device (default: a file of noise)"
+    )
+
+
+def run(args: argparse.Namespace) -> None:
+    from soundseek_simbridge.bench import measure
+
+    record = measure(60 * args.minutes, args.device)
+    report(args, record, "\n".join(f"{name}: {value}" for name, value in record.items()))

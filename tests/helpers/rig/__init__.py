@@ -1,0 +1,1 @@
+"""What the ROS tests stand the real nodes on."""

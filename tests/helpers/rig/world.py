@@ -1,0 +1,118 @@
+"""A Stretch in a bare square room, worked out by hand and not by the simulator. Time moves only in `step`."""
+
+import math
+
+import numpy as np
+from geometry_msgs.msg import Twist
+from nav_msgs.msg import OccupancyGrid
+from rosgraph_msgs.msg import Clock
+from tf2_msgs.msg import TFMessage
+
+from soundseek.camera import DepthImage
+from soundseek.driving import STRETCH
+from soundseek.geometry import Grid, Pose
+from soundseek.transforms import matrix_of_pose
+from soundseek.windows import Block
+from soundseek_msgs.msg import Audio
+from soundseek_ros.convert import audio_message, grid_message, header, transform_message
+from soundseek_ros.node import AUDIO, LATCHED
+from soundseek_simbridge.stretch_topics import CAMERA, SCAN_ANGLES_RAD, StretchTopics
+
+STEP_S = 0.05
+RATE_HZ = 16_000
+WALL_M = 4.0
+# Not the identity, so that a goal in the wrong frame shows.
+MAP_FROM_ODOM = Pose(10.0, 5.0, 0.0)
+
+
+class World:
+    def __init__(self, node):
+        self.topics = StretchTopics(node)
+        self.steps = 0
+        self.wheels = None  # set while stretch_body drives, and no driver runs
+        self._pushes, self._pushed_s = 0, -math.inf
+        self._rng = np.random.default_rng(0)
+        self._clock = node.create_publisher(Clock, "/clock", 10)
+        self._audio = node.create_publisher(Audio, "audio", AUDIO)
+        self._tf = node.create_publisher(TFMessage, "/tf", 10)
+        self._map = node.create_publisher(OccupancyGrid, "/map", LATCHED)
+        node.create_subscription(
+            Twist, "/stretch/cmd_vel", lambda m: self._told(m.linear.x, m.angular.z), 100
+        )
+        self.reset()
+
+    def reset(self):
+        self.pose, self.velocity = Pose(0.0, 0.0), (0.0, 0.0)
+        self.commands = []  # the time of each, and whether it was to move
+        self.silent = set()  # any of audio, pose, slam, scan
+        self.barrier_x_m = WALL_M  # what the lidar sees ahead, from wall to wall
+        self.drop_x_m = math.inf
+        self.topics.runstopped, self.topics.homed, self.topics.mode = False, True, "position"
+        self.topics.joints["wrist_extension"] = 0.0
+
+    @property
+    def time_s(self):
+        return 100 + self.steps * STEP_S
+
+    def publish_map(self, right_m=WALL_M):
+        """An empty floor, up to `right_m` in the odometry's frame."""
+        grid = Grid(
+            *MAP_FROM_ODOM.to_world((-WALL_M, -WALL_M)), 0.05, (160, round((WALL_M + right_m) / 0.05))
+        )
+        self._map.publish(grid_message(grid, np.zeros(grid.shape), self.time_s, "map"))
+
+    def step(self):
+        self.velocity = speed, rate = STRETCH.approach(self.velocity, self._wanted(), STEP_S)
+        self.pose = Pose(*self.pose.to_world((speed * STEP_S, 0)).tolist(), self.pose.yaw_rad + rate * STEP_S)
+        count = round(STEP_S * RATE_HZ)
+        noise = self._rng.normal(0, 0.01, (2, count))
+        if "audio" not in self.silent:
+            self._audio.publish(audio_message(Block(noise, RATE_HZ, self.steps * count, self.time_s)))
+        self.steps += 1
+        self._clock.publish(Clock(clock=header(self.time_s, "").stamp))
+        self._publish_pose()
+        if self.steps % 4 == 0 and "scan" not in self.silent:
+            self.topics.publish_scan(self.time_s, self._scan())
+        if self.steps % 4 == 2:
+            self.topics.publish_depth(self.time_s, self._depth())
+
+    def _told(self, speed, rate):
+        self.commands.append((self.time_s, bool(speed or rate)))
+
+    def _wanted(self):
+        if self.wheels is None:
+            return self.topics.wanted
+        command = float(self.wheels["speed"]), float(self.wheels["turn_rate"])
+        if self.wheels["pushes"] != self._pushes:
+            self._pushes, self._pushed_s = self.wheels["pushes"], self.time_s
+            self._told(*command)
+        # The firmware's watchdog.
+        return command if self.time_s - self._pushed_s < 1 and not self.topics.runstopped else (0.0, 0.0)
+
+    def _publish_pose(self):
+        if self.wheels is not None:
+            self.wheels["runstop"] = self.topics.runstopped
+            self.wheels["arm_m"] = self.topics.joints["wrist_extension"]
+            if "pose" not in self.silent:
+                self.wheels["x"], self.wheels["y"], self.wheels["theta"] = self.pose
+                self.wheels["time_s"] = self.time_s
+            return
+        if "pose" not in self.silent:
+            self.topics.publish_state(self.time_s, self.pose, self.velocity)
+        if "slam" not in self.silent:
+            # Dated ahead, as localisers do.
+            link = transform_message("map", "odom", self.time_s + 1, matrix_of_pose(MAP_FROM_ODOM))
+            self._tf.publish(TFMessage(transforms=[link]))
+
+    def _scan(self):
+        angles = SCAN_ANGLES_RAD + self.pose.yaw_rad + 1e-9
+        cos, sin = np.cos(angles), np.sin(angles)
+        to_x = (np.where(cos > 0, self.barrier_x_m, -WALL_M) - self.pose.x_m) / cos
+        return np.minimum(to_x, (np.sign(sin) * WALL_M - self.pose.y_m) / sin)
+
+    def _depth(self):
+        """The floor alone, half a metre lower beyond the drop."""
+        rays, height_m = CAMERA.rays(), CAMERA.mount[2, 3]
+        depth_m = np.where(rays[..., 2] < -0.3, height_m / -rays[..., 2], 0)
+        beyond = self.pose.to_world(rays[..., :2] * depth_m[..., None])[..., 0] > self.drop_x_m
+        return DepthImage(np.where(beyond, depth_m * (height_m + 0.5) / height_m, depth_m), CAMERA)

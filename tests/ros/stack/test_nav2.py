@@ -1,0 +1,66 @@
+"""The Nav2 back end, against a server with Nav2's action layouts and its habits."""
+
+import math
+
+import pytest
+
+from soundseek_msgs.action import Seek
+
+Result = Seek.Result
+
+
+def test_it_waits_for_a_map_and_follows_it_as_it_grows(stack):
+    world = stack.use("nav2_jazzy", mapped=False).world
+    goal = stack.send(("go", 1.3, 0))
+    stack.run_for(1.0)
+    assert goal.feedback.phase == "starting" and "goal" not in stack.nav2_events
+    world.publish_map(right_m=1.0)
+    stack.get_moving()
+    world.publish_map()
+    result = stack.result_of(goal)
+    assert result.ending == Result.ARRIVED and "map (160, 160)" in result.message
+    assert "preempted" in stack.nav2_events and "off the map" not in stack.nav2_events
+    assert world.pose.x_m > 1.0
+
+
+@pytest.mark.parametrize(
+    ("behaviour", "ending"),
+    [
+        ("reject", Result.FAULT),
+        ("abort", Result.UNREACHABLE),
+        ("succeed_early", Result.UNREACHABLE),
+        ("recover", Result.UNREACHABLE),
+    ],
+)
+def test_a_goal_that_nav2_does_not_reach_is_no_arrival(stack, behaviour, ending):
+    stack.use("nav2_jazzy").nav2_behaves(behaviour)
+    assert stack.result_of(stack.send(("go", 0.9, 0))).ending == ending
+    assert stack.world.pose.x_m < 0.1
+
+
+def test_an_inactive_nav2_gets_no_goal_until_it_is_active(stack):
+    stack.use("nav2_jazzy").nav2_behaves("inactive")
+    stack.run_until(lambda: "not active" in stack.status.reason)
+    goal = stack.send(("turn", 0.2))
+    stack.run_for(1.0)
+    assert "goal" not in stack.nav2_events
+    stack.nav2_behaves("drive")
+    assert stack.result_of(goal).ending == Result.ARRIVED
+
+
+def test_somebody_elses_goal_ends_the_seek(stack):
+    stack.use("nav2_jazzy")
+    goal = stack.send(("go", 3, 0))
+    stack.get_moving()
+    stack.nav2_behaves("foreign_goal")
+    result = stack.result_of(goal, 3)
+    assert result.ending == Result.FAULT and "somebody else" in result.message
+
+
+@pytest.mark.parametrize("backend", ["nav2_jazzy", "nav2_humble"])
+def test_a_seek_succeeds_though_its_first_goal_is_preempted(stack, backend):
+    world = stack.use(backend).world
+    result = stack.result_of(stack.send(("turn", 0.3), ("go", 3, 1), ("swerve", 0.7, 0.2, 0.1)))
+    assert result.ending == Result.ARRIVED and result.stopped_at.header.frame_id == "map"
+    assert math.dist(world.pose.xy_m, (0.7, 0.2)) < 0.3
+    assert {"spin", "preempted"} <= set(stack.nav2_events) and "fight" not in stack.nav2_events

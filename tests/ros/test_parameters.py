@@ -1,0 +1,100 @@
+import importlib
+import math
+import re
+from pathlib import Path
+
+import pytest
+
+from soundseek.errors import InputError
+from soundseek_bringup.plan import configure, profiles
+from soundseek_ros import network
+from soundseek_ros.config import NODES, read_config
+from soundseek_ros.parameters import fields_of, validate
+from soundseek_ros.processes import MODULES
+
+SETTINGS = {node: importlib.import_module(MODULES[node]).Settings for node in NODES}
+DOCS = Path(__file__).parents[2] / "docs"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [{"robot": name} for name in profiles("robots")]
+    + [{"microphone": name} for name in profiles("microphones")],
+    ids=str,
+)
+def test_every_profile_is_valid(arguments):
+    for node, values in configure(arguments).items():
+        assert vars(validate(SETTINGS[node], node, values)) == values
+
+
+@pytest.mark.parametrize(
+    ("values", "words"),
+    [
+        ({"sped_m_s": 0.2}, "Did you mean speed_m_s"),
+        ({"speed_m_s": 26}, "from 0.02 to 1"),
+        ({"speed_m_s": math.nan}, "from 0.02 to 1"),
+        ({"speed_m_s": True}, "a number"),
+        ({"backend": "nav3"}, "cmd_vel, nav2, stretch_body"),
+        ({"ears_xyz_m": [0, 1]}, "a list of 3"),
+        ({"stow_joints": "arm"}, "a list"),
+        ({"stow_joints": ["arm"]}, "one value for each joint"),
+        ({"scan_topic": "", "depth_topic": ""}, "blind"),
+    ],
+)
+def test_a_bad_value_is_refused_with_what_is_allowed(values, words):
+    with pytest.raises(InputError, match=words):
+        validate(SETTINGS["bridge"], "bridge", values)
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("brigde: {ros__parameters: {}}", "no node is called"),
+        ("bridge: {ros_parameters: {}}", "ros__parameters"),
+        ("[", "cannot read"),
+    ],
+)
+def test_a_mistyped_file_is_refused(tmp_path, text, words):
+    (tmp_path / "mine.yaml").write_text(text)
+    with pytest.raises(InputError, match=words):
+        read_config(tmp_path / "mine.yaml")
+
+
+def test_a_users_file_overrides_the_profile_and_an_argument_overrides_both(tmp_path):
+    (tmp_path / "mine.yaml").write_text("/robot1/bridge: {ros__parameters: {radius_m: 0.4, backend: nav2}}")
+    bridge = configure({"robot": "stretch4", "config": str(tmp_path / "mine.yaml"), "backend": "cmd_vel"})[
+        "bridge"
+    ]
+    assert (bridge["radius_m"], bridge["driver"], bridge["backend"]) == (0.4, "stretch4", "cmd_vel")
+
+
+def test_a_node_with_a_mistyped_parameter_ends_with_one_line(listener):
+    listener.processes.start_node("capture", {"devise": "USB"})
+    assert listener.processes.running["capture"].wait(120) == 2
+    (line,) = listener.processes.log("capture").splitlines()
+    assert "Did you mean device?" in line
+
+
+@pytest.mark.parametrize("node", NODES)
+def test_the_manual_lists_each_parameter_as_it_is_declared(node):
+    section = (DOCS / "parameters.md").read_text().split(f"## {node}\n")[1].split("## ")[0]
+    listed = re.findall(r"^\| `(\w+)` \| (.*?) \| (.*?) \|$", section, re.MULTILINE)
+    declared = [
+        (name, about.description, about.allowed(kind))
+        for name, (kind, about) in fields_of(SETTINGS[node]).items()
+    ]
+    assert listed == declared
+
+
+@pytest.mark.parametrize(
+    ("environment", "exposed"),
+    [
+        ({"ROS_DISTRO": "jazzy", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, True),
+        ({"ROS_DISTRO": "jazzy", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}, False),
+        ({"ROS_DISTRO": "humble", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}, True),
+        ({"ROS_DISTRO": "humble", "ROS_LOCALHOST_ONLY": "1"}, False),
+        ({"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "RMW_IMPLEMENTATION": "rmw_zenoh_cpp"}, True),
+    ],
+)
+def test_who_can_reach_the_microphone(environment, exposed):
+    assert bool(network.exposure(environment)) == exposed

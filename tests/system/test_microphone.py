@@ -1,0 +1,81 @@
+"""Sound through a PulseAudio null sink, real PortAudio, the capture node and the AFP node."""
+
+import math
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+
+from rig.listening import knocks_from
+from soundseek.geometry import lateral_angle
+
+
+class SoundCard:
+    """A private server. Stopping it stands for pulling the plug."""
+
+    def __init__(self, listener, folder):
+        self.listener, self.folder = listener, folder
+        self.environment = {
+            "PULSE_SERVER": f"unix:{folder}/s",
+            "PULSE_SINK": "ears",
+            "PULSE_SOURCE": "ears.monitor",
+        }
+
+    def plug_in(self):
+        modules = [
+            f"module-native-protocol-unix socket={self.folder}/s auth-anonymous=1",
+            "module-null-sink sink_name=ears rate=48000 channels=2 format=float32le norewinds=1",
+        ]
+        command = ["pulseaudio", "-n", "--exit-idle-time=-1", *(f"--load={module}" for module in modules)]
+        self.listener.processes.start(
+            "pulse", command, HOME=str(self.folder), XDG_RUNTIME_DIR=str(self.folder)
+        )
+        self.listener.wait((self.folder / "s").exists)
+
+    def unplug(self):
+        self.listener.processes.stop("pulse")
+
+    def play(self, azimuth_deg):
+        """The lateral angle in degrees of each window that is heard."""
+        file = self.folder / "sound.wav"
+        soundfile.write(file, knocks_from(azimuth_deg, duration_s=3), 48_000)
+        self.listener.processes.start("paplay", ["paplay", str(file)], **self.environment)
+        player = self.listener.processes.running.pop("paplay")
+        self.listener.hearings.clear()
+        self.listener.wait(lambda: player.poll() is not None)
+        assert player.returncode == 0
+        heard = [hearing for hearing in self.listener.hearings if hearing.heard]
+        return [math.degrees(lateral_angle(hearing.azimuth_rad, hearing.elevation_rad)) for hearing in heard]
+
+
+@pytest.fixture
+def card(listener):
+    # A socket's path has to be short.
+    with tempfile.TemporaryDirectory() as folder:
+        yield SoundCard(listener, Path(folder))
+        listener.processes.stop(*listener.processes.running)
+
+
+def test_a_sound_comes_out_as_its_bearing_before_and_after_an_unplug(listener, card):
+    listener.processes.start_node("capture", {"device": "pulse"}, **card.environment)
+    listener.processes.start_node("afp", {})
+    listener.wait(lambda: listener.says("capture", "cannot open the sound device pulse"))
+    card.plug_in()
+    listener.wait(lambda: listener.hearings)
+    assert np.median(card.play(40)) == pytest.approx(40, abs=8)
+
+    card.unplug()
+    listener.wait(lambda: listener.says("capture", "pulse") and listener.says("afp", "no audio"))
+    last = listener.blocks[-1]
+    listener.blocks.clear()
+    card.plug_in()
+    listener.wait(lambda: listener.says("afp", "ready") and listener.health["capture"]["gaps"] != "0")
+    assert np.median(card.play(-25)) == pytest.approx(-25, abs=8)
+    # The count of samples went on through the pause, so the gap shows and has its true length.
+    first = listener.blocks[0]
+    assert first.time_s - last.end_s > 1
+    assert (first.first_sample - last.end_sample) / 48_000 == pytest.approx(
+        first.time_s - last.end_s, abs=0.01
+    )
