@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_path
-from launch.actions import GroupAction, IncludeLaunchDescription
+from launch.actions import GroupAction, IncludeLaunchDescription, ResetLaunchConfigurations
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import Command
 from launch_ros.actions import Node
@@ -19,10 +19,10 @@ from soundseek_ros.config import Config
 
 def include(package: str, file: str, **arguments: str) -> Action:
     source = PythonLaunchDescriptionSource(str(get_package_share_path(package) / "launch" / file))
-    # Nav2 has arguments called `namespace` and `map` too, and must not inherit ours.
-    return GroupAction(
-        [IncludeLaunchDescription(source, launch_arguments=arguments.items())], forwarding=False
-    )
+    # Nav2 has arguments called `namespace` and `map` too, and must not inherit ours. It must keep our
+    # environment, which `forwarding=False` would reset too.
+    included = IncludeLaunchDescription(source, launch_arguments=arguments.items())
+    return GroupAction([ResetLaunchConfigurations(), included])
 
 
 def stretch(given: Mapping[str, str], config: Config) -> list[Action]:

@@ -56,7 +56,7 @@ class SoundseekNode(Node):
         """The time of watchdogs: it never jumps on a robot, and it waits for a slow simulator."""
         return self.now_s() if self._simulated else time.monotonic()
 
-    def every(self, period_s: float, callback: Callable[[], None]) -> None:
+    def every(self, period_s: float, callback: Callable[[], object]) -> None:
         """A timer that runs on even if simulated time stands still, until the node is closing."""
         self.create_timer(
             period_s, lambda: self.closing or callback(), clock=Clock(clock_type=ClockType.STEADY_TIME)

@@ -70,10 +70,11 @@ def measure(duration_s: float, device: str) -> dict[str, object]:
             node.create_client(Trigger, RESET_SERVICE),
         )
 
-        def check() -> None:
+        def check() -> bool:
             processes.check()
             if session.interrupted.is_set():
                 raise KeyboardInterrupt
+            return False
 
         if not session.spin_until(
             lambda: check() or (meter.base_ready and client.ready() and meter.latencies_s), _START_S
@@ -88,7 +89,7 @@ def measure(duration_s: float, device: str) -> dict[str, object]:
             def note(_: Seek.Feedback) -> None:
                 check()
                 usage.append(_usage(pids))
-                bar.update(min(round(time.monotonic() - started_s), bar.total) - bar.n)
+                bar.update(round(min(time.monotonic() - started_s, duration_s)) - bar.n)
 
             while (left_s := started_s + duration_s - time.monotonic()) > 1:
                 endings.append(ENDINGS[client.seek(Seek.Goal(time_limit_s=min(left_s, 300.0)), note).ending])

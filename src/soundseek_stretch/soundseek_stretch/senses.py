@@ -99,7 +99,8 @@ class Senses:
         if not (ranges_m > 0).any():
             raise SoundseekError("it holds no reading")
         base = self._frames.base_at(time_s)
-        self._mapper.add_scan(Pose(*base.to_world(mount[:2, 3]).tolist(), base.yaw_rad), angles_rad, ranges_m)
+        x_m, y_m = base.to_world(mount[:2, 3])
+        self._mapper.add_scan(Pose(x_m, y_m, base.yaw_rad), angles_rad, ranges_m)
 
     def _use_depth(self, image: Image) -> None:
         if self._info is None:
