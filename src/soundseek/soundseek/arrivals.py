@@ -6,6 +6,7 @@ The first sound takes the shortest path, so behind a door every cell has the doo
 import heapq
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numba
 import numpy as np
@@ -25,6 +26,10 @@ class Arrivals:
     bearing_rad: np.ndarray  # on the map
     distance_m: np.ndarray
     in_sight: np.ndarray
+
+    @cached_property
+    def points_m(self) -> np.ndarray:
+        return self.grid.centres_of(*np.indices(self.grid.shape))
 
 
 def trace_arrivals(floor: OccupancyMap, xy_m: np.ndarray, reach_m: float) -> Arrivals:

@@ -29,11 +29,10 @@ _OLD_SPACING_M = 0.9
 _FADING = 0.88  # each newer spot leaves this much of an older one's weight
 # The weight of each cue. Those of motion hold whatever the source's loudness, and even if the network has
 # every distance wrong by one factor, as it may in a real room. Those of single clips do not.
-_MOTION = {"bearings": 0.8, "level change": 0.6, "distance change": 0.5}
-_CLIPS = {"distances": 0.4, "fields": 0.05}
+_MOTION = {"bearings": 0.7, "level change": 0.4, "distance change": 0.5}
+_CLIPS = {"distances": 0.4, "fields": 0.2}
 _LEVEL_SLOPE_DB = 5.2  # for each factor of e in distance; echoes make it less than the open air's 8.7
 _LEVEL_SPREAD_DB = 1.5  # between places, for a steady sound
-_UNKNOWN_PRIOR = 0.5  # what has not been seen may not be floor at all
 _TOWARD_SPREAD_RAD = math.radians(30)
 
 
@@ -54,7 +53,7 @@ class Posterior:
     @cached_property
     def source(self) -> SourceEstimate:
         """The likeliest place, and the whole belief's spread round it."""
-        points_m = self.arrivals.grid.centres_of(*np.indices(self.probability.shape)).reshape(-1, 2)
+        points_m = self.arrivals.points_m.reshape(-1, 2)
         weights = self.probability.ravel()
         near = np.abs(points_m - points_m[weights.argmax()]).max(axis=1) < 0.5
         xy_m = np.average(points_m[near], axis=0, weights=weights[near])
@@ -71,14 +70,15 @@ class Belief:
         self._levels: deque[tuple[float, float]] = deque(maxlen=60)
         self._retraced = 0
 
-    def add(self, heard: Heard, floor: OccupancyMap) -> None:
-        """Add a window in which something was heard."""
+    def add(self, heard: Heard, floor: OccupancyMap) -> bool:
+        """Add a window in which something was heard. True if it is from a new place or a new heading."""
         self._levels.append((heard.estimate.time_s, heard.estimate.level_db))
         if not self.spots:
             self._first_xy_m = heard.pose.xy_m
         elif math.dist(self.spots[-1].xy_m, heard.pose.xy_m) < SPOT_RADIUS_M:
+            headings = self.spots[-1].headings
             self.spots[-1].add(heard)
-            return
+            return self.spots[-1].headings > headings
         self.spots.append(Spot(heard, trace_arrivals(floor, heard.pose.xy_m, _TRACED_REACH_M)))
         if len(self.spots) > _RECENT_SPOTS + 1:
             aging = self.spots[-_RECENT_SPOTS - 1]
@@ -87,6 +87,7 @@ class Belief:
             ):
                 self.spots.remove(aging)
         del self.spots[: -_RECENT_SPOTS - _OLD_SPOTS]
+        return True
 
     def posterior(self, floor: OccupancyMap, xy_m: np.ndarray) -> Posterior:
         """The belief round a robot at `xy_m`. It needs one window at least."""
@@ -96,10 +97,9 @@ class Belief:
         stale.retrace(trace_arrivals(floor, stale.xy_m, _TRACED_REACH_M))
         arrivals = trace_arrivals(floor, xy_m, REACH_M)
         cues = self._cues(arrivals.grid)
-        logs = self._prior_logs(floor, arrivals) + sum(
-            weight * cues[name] for name, weight in _MOTION.items()
-        )
+        logs = self._prior_logs(arrivals) + sum(weight * cues[name] for name, weight in _MOTION.items())
         from_clips = sum(weight * cues[name] for name, weight in _CLIPS.items())
+        from_clips -= np.log1p(arrivals.distance_m)  # the network learnt them on mostly near sources
         return Posterior(arrivals, _normalised(logs + from_clips), _normalised(logs))
 
     def _cues(self, grid: Grid) -> dict[str, np.ndarray]:
@@ -126,13 +126,11 @@ class Belief:
         }
         return {name: cue.reshape(grid.shape) for name, cue in cues.items()}
 
-    def _prior_logs(self, floor: OccupancyMap, arrivals: Arrivals) -> np.ndarray:
-        points_m = arrivals.grid.centres_of(*np.indices(arrivals.grid.shape))
-        logs = np.where(floor.known_at(points_m), 0, math.log(_UNKNOWN_PRIOR))
-        # Far cells are many, and each is less likely to be heard at all.
-        logs -= np.log1p(arrivals.distance_m.clip(0, 1e3))
+    def _prior_logs(self, arrivals: Arrivals) -> np.ndarray:
+        # Far cells are many: this makes every distance along a bearing about as likely.
+        logs = -np.log1p(arrivals.distance_m.clip(0, 1e3))
         if self._toward_rad is not None:
-            off_m = points_m - self._first_xy_m
+            off_m = arrivals.points_m - self._first_xy_m
             off_rad = wrap_angle(np.arctan2(off_m[..., 1], off_m[..., 0]) - self._toward_rad)
             logs -= 0.5 * (off_rad / _TOWARD_SPREAD_RAD) ** 4
         return logs

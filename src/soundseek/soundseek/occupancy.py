@@ -59,14 +59,6 @@ class OccupancyMap:
         """Which cells of another grid hold something that may stop sound."""
         return self._marked_on(grid, LOW + 1)
 
-    def known_at(self, xy_m: np.ndarray) -> np.ndarray:
-        """Whether points (..., 2) have been seen."""
-        if not self.cells.size:
-            return np.zeros(xy_m.shape[:-1], bool)
-        units = self.grid.to_cell_units(xy_m)
-        inside = ((units >= 0) & (units < self.grid.shape[::-1])).all(axis=-1)
-        return inside & (self.cells[self.grid.cells_of(xy_m)] != UNKNOWN)
-
     def _marked_on(self, grid: Grid, lowest: int) -> np.ndarray:
         left, right, bottom, top = grid.extent_m
         marked = np.zeros(grid.shape, bool)

@@ -50,6 +50,7 @@ class Spot:
         self.xy_m = heard.pose.xy_m
         self._arrivals = arrivals
         self._headings: dict[int, tuple[int, _Reading]] = {}
+        self._layers: np.ndarray | None = None
         self._first_yaw_rad = heard.pose.yaw_rad
         self.add(heard)
 
@@ -66,11 +67,21 @@ class Spot:
         self._headings[key] = windows, mean
         means = [mean for _, mean in self._headings.values()]
         self.reading = _Reading._make(sum(parts) / len(means) for parts in zip(*means, strict=True))
-        self.retrace(self._arrivals)
+        self._layers = None
 
     def retrace(self, arrivals: Arrivals) -> None:
         """Take the paths from a newer map."""
-        self._arrivals = arrivals
+        self._arrivals, self._layers = arrivals, None
+
+    def layers_on(self, grid: Grid) -> np.ndarray:
+        """The Layers, stacked, on another grid. Cells beyond the traced square repeat its edge."""
+        if self._layers is None:
+            self._layers = self._lay_out(self._arrivals)
+        column, row = np.floor(self._arrivals.grid.to_cell_units(grid.centres_of(0, 0))).astype(int)
+        layers = self._layers.take(row + np.arange(grid.shape[0]), axis=1, mode="clip")
+        return layers.take(column + np.arange(grid.shape[1]), axis=2, mode="clip")
+
+    def _lay_out(self, arrivals: Arrivals) -> np.ndarray:
         distance_m = arrivals.distance_m.clip(CELL_M, 1e3).astype(np.float32)
         bins = (2 * np.log2(distance_m / np.float32(DISTANCES_M[0]))).clip(0, len(DISTANCES_M) - 1.001)
         turns = (arrivals.bearing_rad + np.float32(math.pi)).clip(0) / np.float32(_STEP_RAD)
@@ -83,13 +94,7 @@ class Spot:
             _look_round(self.reading.field_db, np.rint(bins), turns),
             np.log(distance_m**2 + np.float32(_NEAREST_M**2)) / 2,
         )
-        self._layers = np.stack(layers, dtype=np.float32)
-
-    def layers_on(self, grid: Grid) -> np.ndarray:
-        """The Layers, stacked, on another grid. Cells beyond the traced square repeat its edge."""
-        column, row = np.floor(self._arrivals.grid.to_cell_units(grid.centres_of(0, 0))).astype(int)
-        layers = self._layers.take(row + np.arange(grid.shape[0]), axis=1, mode="clip")
-        return layers.take(column + np.arange(grid.shape[1]), axis=2, mode="clip")
+        return np.stack(layers, dtype=np.float32)
 
 
 def _read(heard: Heard) -> _Reading:

@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 from scipy import ndimage
+
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.planning import ROBOT_RADIUS_M
-
 from soundseek_sim.scenes import Scene
 
 _CHECK_EVERY_M = 0.02

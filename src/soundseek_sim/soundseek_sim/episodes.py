@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import skfmm
 from scipy import ndimage
+
 from soundseek.errors import InputError
 from soundseek.geometry import Pose
 from soundseek.planning import ROBOT_RADIUS_M
-
 from soundseek_sim.acoustics import EAR_HEIGHT_M, Source
 from soundseek_sim.scenes import Scene
 

@@ -10,10 +10,10 @@ from matplotlib.collections import QuadMesh
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle
+
 from soundseek.estimate import FIELD_POINTS_M, FIELD_STEP_M
 from soundseek.geometry import Grid, Pose
 from soundseek.observation import Heard
-
 from soundseek_sim.scenes import Scene
 from soundseek_sim.scoring import SUCCESS_M
 

@@ -3,11 +3,11 @@
 import math
 
 import numpy as np
+
 from soundseek.camera import DepthImage
 from soundseek.driving import STRETCH, Limits
 from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
-
 from soundseek_sim.acoustics import trace
 from soundseek_sim.base import Base
 from soundseek_sim.episodes import Episode

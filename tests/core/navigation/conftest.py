@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_POINTS_M, Estimate
 from soundseek.geometry import Grid, wrap_angle
 from soundseek.occupancy import OccupancyMap

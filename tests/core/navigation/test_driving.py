@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+
 from soundseek.driving import Action, StepDriver, VelocityDriver
 from soundseek.geometry import Pose
 from soundseek.mapping import Mapper

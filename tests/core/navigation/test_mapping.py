@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+
 from soundseek.camera import Camera, DepthImage
 from soundseek.errors import InputError
 from soundseek.geometry import Grid, Pose

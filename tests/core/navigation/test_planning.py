@@ -2,6 +2,7 @@ import math
 
 import numpy as np
 import pytest
+
 from soundseek.arrivals import trace_arrivals
 from soundseek.occupancy import OccupancyMap
 from soundseek.planning import ROBOT_RADIUS_M, free_run_m, length_m, nearest_free, plan

@@ -3,6 +3,7 @@ import math
 
 import numpy as np
 import pytest
+
 from soundseek.agent import StepAgent
 from soundseek.driving import Action
 from soundseek.errors import InputError

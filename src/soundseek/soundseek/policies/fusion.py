@@ -22,6 +22,7 @@ _LEAST_TRAVEL_M = 0.4
 _APPROACH_M = 2.2
 _ORBIT_RAD = math.radians(60)
 _FACING_RAD = math.radians(20)
+_RETHINK_S = 1.0  # on the way, unless there is news sooner
 _DEAF_RUN_M = 1.5
 _SETTLED = 0.8
 _SETTLING_HEADINGS = 4
@@ -40,6 +41,7 @@ class FusionPolicy(Policy):
         self._listened_at_m = self._sent_at_m = np.zeros(2)
         self._settling_turns = 0
         self._side = 1
+        self._due_s = -math.inf
         self._faced_at: Spot | None = None
 
     @property
@@ -73,16 +75,19 @@ class FusionPolicy(Policy):
         heard, pose = observation.heard, observation.pose
         if heard is None:
             return None
-        if heard.estimate.heard:
-            self._belief.add(heard, observation.map)
+        if heard.estimate.heard and self._belief.add(heard, observation.map):
+            self._due_s = observation.time_s
         if not self._belief.spots:
             return None
         if heard.estimate.heard or heard.still:
             self._listened_at_m = pose.xy_m
         elif math.dist(pose.xy_m, self._listened_at_m) > _DEAF_RUN_M:
             return Listen()  # only standing tells a sound that has ended from one that the motors mask
-        if isinstance(self._command, Turn):
+        if isinstance(self._command, Turn) or (
+            isinstance(self._command, GoTo) and observation.time_s < self._due_s
+        ):
             return None
+        self._due_s = observation.time_s + _RETHINK_S
         self._posterior = posterior = self._belief.posterior(observation.map, pose.xy_m)
         if self._has_arrived(posterior, pose):
             return self._finish(posterior.source, pose, heard.still)
@@ -143,8 +148,7 @@ class FusionPolicy(Policy):
 
     def _target(self, posterior: Posterior, pose: Pose) -> np.ndarray:
         """The likeliest cell, apart from where the robot could not get to."""
-        grid = posterior.arrivals.grid
-        points_m = grid.centres_of(*np.indices(grid.shape))
+        grid, points_m = posterior.arrivals.grid, posterior.arrivals.points_m
         # A bearing's mass is spread over more cells the farther out it lies.
         worth = posterior.probability * (np.linalg.norm(points_m - pose.xy_m, axis=-1) + 0.5) ** _FAR_POWER
         for blocked_m in self._blocked_m:

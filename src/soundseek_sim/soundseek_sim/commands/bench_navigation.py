@@ -5,11 +5,10 @@ from pathlib import Path
 
 from soundseek.cli import Commands, bounded, report
 from soundseek.errors import InputError
-
-from soundseek_sim.commands.options import add_ray, add_seed, add_workers
+from soundseek_sim.commands.options import add_mesh_options, add_ray, add_seed, add_workers
 from soundseek_sim.navigation.conditions import MOTIONS, SCENARIOS, SENSORS, Conditions
 
-_MAP_SUFFIXES = (".json", ".yaml", ".yml")
+_MAP_SUFFIXES = (".glb", ".json", ".obj", ".ply", ".yaml", ".yml")
 
 
 def register(commands: Commands) -> None:
@@ -69,6 +68,7 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--out", type=Path, metavar="DIR", help="keep each episode here, and resume from it")
     parser.add_argument("--pictures", action="store_true", help="draw each new episode into --out")
+    add_mesh_options(parser)
     add_seed(parser)
     add_workers(parser)
     add_ray(parser)
@@ -76,7 +76,6 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from soundseek.policies import DEFAULT_POLICY
-
     from soundseek_sim.navigation.benchmark import run_benchmark
     from soundseek_sim.scoring import summarise
     from soundseek_sim.sounds import files_under, sound_files
@@ -87,6 +86,8 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--drift", "a robot with a map is located on it. Choose other --sensors")
     conditions = Conditions(
         maps=tuple(str(path.absolute()) for path in files_under(args.map, _MAP_SUFFIXES)),
+        mesh_units=args.mesh_units,
+        mesh_up=args.mesh_up,
         split=args.split,
         sounds=tuple(str(path.absolute()) for path in sound_files(args.sounds)) if args.sounds else (),
         head=args.hrtf,

@@ -5,8 +5,7 @@ import sys
 from pathlib import Path
 
 from soundseek.cli import Commands, report
-
-from soundseek_sim.commands.options import add_seed
+from soundseek_sim.commands.options import add_mesh_options, add_seed
 
 
 def register(commands: Commands) -> None:
@@ -26,13 +25,21 @@ def register(commands: Commands) -> None:
         action="store_true",
         help="drive at a Stretch's speed, and film it with the sound at its ears",
     )
+    add_mesh_options(parser)
     add_seed(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from soundseek_sim.navigation.demo import run_demo
+    from soundseek_sim.scenes import generate_scene, load_scene
+    from soundseek_sim.sounds import load_sound, ringing_phone
 
-    demo = run_demo(args.map, args.sound, args.policy, args.seed, args.out, args.video, _say)
+    if args.map:
+        scene = load_scene(args.map, args.mesh_units, args.mesh_up)
+    else:
+        scene = generate_scene(args.seed, "test", "home")
+    sound = load_sound(args.sound) if args.sound else ringing_phone()
+    demo = run_demo(scene, sound, args.policy, args.seed, args.out, args.video, _say)
     record = {
         "arrived": demo.arrived,
         "distance_m": round(demo.distance_m, 3),

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+
 from soundseek.camera import DepthImage
 from soundseek.estimate import Estimate
 from soundseek.features import RATE_HZ
 from soundseek.hearing import Hearing
 from soundseek.policies import Policy, make_policy
-
 from soundseek_sim.navigation.baselines import DirectionPolicy, RandomPolicy, beamform
 
 

@@ -4,6 +4,7 @@ import dataclasses
 import math
 
 import numpy as np
+
 from soundseek.driving import STEP_M, STEP_RAD
 from soundseek.estimate import AZIMUTHS_RAD, ELEVATIONS_RAD, Estimate
 from soundseek.features import BIN_CENTRES_HZ, in_band, spectrogram
@@ -12,7 +13,6 @@ from soundseek.observation import Heard, Observation
 from soundseek.orders import Command, DriveState, GoTo, Turn
 from soundseek.policies import Policy
 from soundseek.policies.afp import AfpPolicy
-
 from soundseek_sim.materials import SPEED_OF_SOUND_M_S
 
 _WAYPOINT_M = 2.0  # as far as the field reaches

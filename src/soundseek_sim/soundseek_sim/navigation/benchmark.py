@@ -11,12 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from tqdm import tqdm
+
 from soundseek.errors import InputError
 from soundseek.files import replacing
 from soundseek.hearing import Hearing
 from soundseek.weights_file import DEFAULT_WEIGHTS
-from tqdm import tqdm
-
 from soundseek_sim.episodes import distance_m, sample_episode
 from soundseek_sim.folders import claim_folder
 from soundseek_sim.heads import load_head
@@ -132,7 +132,7 @@ def _map_of(conditions: Conditions, index: int) -> str | None:
 
 def _scene_of(conditions: Conditions, index: int) -> Scene:
     if path := _map_of(conditions, index):
-        return _load_scene(path)
+        return _load_scene(path, conditions.mesh_units, conditions.mesh_up)
     return generate_scene(conditions.seed * 10**6 + index // 2, conditions.split)
 
 
@@ -144,7 +144,7 @@ def _check_inputs(conditions: Conditions, agents: Sequence[str]) -> None:
     for path in conditions.sounds:
         load_sound(path)
     for path in conditions.maps:
-        _load_scene(path)
+        _load_scene(path, conditions.mesh_units, conditions.mesh_up)
 
 
 def _identity(conditions: Conditions) -> dict[str, Any]:

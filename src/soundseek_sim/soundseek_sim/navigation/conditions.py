@@ -18,6 +18,8 @@ MOTIONS = ("steps", "stretch")
 @dataclass(frozen=True)
 class Conditions:
     maps: tuple[str, ...] = ()  # none means generated buildings
+    mesh_units: str = "m"
+    mesh_up: str = "auto"
     split: str = "test"
     sounds: tuple[str, ...] = ()  # none means the ringing phone
     head: str = "adult"

@@ -5,18 +5,18 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from soundseek.hearing import Hearing
 from soundseek.orders import Ending
-
 from soundseek_sim.episodes import demo_episode
 from soundseek_sim.heads import parametric_head
 from soundseek_sim.navigation.agents import make_agent
 from soundseek_sim.navigation.rollout import Run, run_continuously, run_in_steps
 from soundseek_sim.navigation.scenarios import Stage
 from soundseek_sim.picture import draw_run
-from soundseek_sim.scenes import generate_scene, load_scene
+from soundseek_sim.scenes import Scene
 from soundseek_sim.scoring import SUCCESS_M
-from soundseek_sim.sounds import load_sound, ringing_phone
 
 _STEPS_A_LINE = 10
 
@@ -33,8 +33,8 @@ class Demo:
 
 
 def run_demo(
-    map_file: Path | None,
-    sound_file: Path | None,
+    scene: Scene,
+    sound: np.ndarray,
     policy: str,
     seed: int,
     folder: Path,
@@ -44,8 +44,6 @@ def run_demo(
     if filmed:
         from soundseek_sim.navigation.video import Film  # a missing extra fails before the run
     agent = make_agent(policy, Hearing())
-    sound = load_sound(sound_file) if sound_file else ringing_phone()
-    scene = load_scene(map_file) if map_file else generate_scene(seed, "test", "home")
     episode = demo_episode(scene, seed)
     folder.mkdir(parents=True, exist_ok=True)
     sight = "out of sight" if episode.hidden else "in sight"

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 
 import numpy as np
+
 from soundseek.agent import StepAgent
 from soundseek.driving import STEP_M, STEP_RAD, STRETCH, Action, VelocityDriver
 from soundseek.estimate import WINDOW_S
@@ -14,7 +15,6 @@ from soundseek.mapping import Mapper
 from soundseek.observation import Heard, Observation, PoseTrack
 from soundseek.orders import Ending
 from soundseek.seek import TIME_LIMIT_S, Seek
-
 from soundseek_sim.base import Base
 from soundseek_sim.episodes import distance_m
 from soundseek_sim.navigation.agents import Agent

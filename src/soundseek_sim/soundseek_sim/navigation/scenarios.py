@@ -4,11 +4,11 @@ import math
 from collections.abc import Callable
 
 import numpy as np
+
 from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
 from soundseek.occupancy import OCCUPIED, OccupancyMap
 from soundseek.planning import plan
-
 from soundseek_sim.acoustics import Acoustics, Source, trace
 from soundseek_sim.episodes import START_RANGE_M, Episode, open_floor
 from soundseek_sim.heads import Head

@@ -84,7 +84,7 @@ def measure_stopping(
 def _turn(
     place: Sequence[Response], player: _Player, policy: str, rng: np.random.Generator
 ) -> tuple[bool, float]:
-    """The source lies along x, and the robot may turn but not drive. Did it claim arrival? How is it facing?"""
+    """The robot may turn but not drive. Whether it claims arrival, and how far off the source it faces."""
     agent = StepAgent(Seek(make_policy(policy)), given_map=OccupancyMap.empty())
     azimuths_rad = np.array([response.azimuth_rad for response in place])
     yaw_rad = -rng.choice(azimuths_rad)

@@ -10,13 +10,13 @@ import soundfile
 from matplotlib.axes import Axes
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from tqdm import tqdm
+
 from soundseek.features import RATE_HZ
 from soundseek.files import replacing
 from soundseek.geometry import Grid
 from soundseek.observation import Heard
 from soundseek.orders import GoTo
-from tqdm import tqdm
-
 from soundseek_sim.navigation.rollout import STEP_S, Run
 from soundseek_sim.picture import PATH_COLOUR, draw_belief, draw_field, draw_floor
 
