@@ -3,35 +3,44 @@
 
 SHELL := bash
 PYTHON ?= python3
+ROS := $(if $(ROS_DISTRO),sourced,wheels)
+DONE := .venv/done-$(or $(ROS_DISTRO),wheels)
 PIP := .venv/bin/python -m pip install --quiet --disable-pip-version-check
+INSTALL := $(PIP) -r requirements/ros-$(ROS).txt --editable
 # Runs a command with the venv active and the workspace sourced.
 RUN := scripts/in-workspace
 COLCON := $(RUN) --underlay python -m colcon --log-base build/log build --event-handlers desktop_notification-
-ROS := $(if $(ROS_DISTRO),sourced,wheels)
-DONE := .venv/done-$(or $(ROS_DISTRO),wheels)
 PACKAGING := $(wildcard src/*/package.xml src/*/setup.py src/soundseek_msgs/*/*.* launch/*.py config/*/*)
 
-.PHONY: build demo test test-system lint clean
+.PHONY: build demo test test-system test-oldest lint clean
 .NOTPARALLEL:
 
 ## What a robot needs: the core and the nodes, with no simulator and no torch.
 build: $(DONE)/workspace
+	@$(RUN) scripts/write-command
 
 ## A simulated Stretch finds a ringing phone. Options go in ARGS, such as ARGS="--seed 3".
-demo: build $(DONE)/sim
+demo: $(DONE)/sim build
 	@$(RUN) python -m soundseek_simbridge.demo $(ARGS)
 
-test: build $(DONE)/dev $(DONE)/stand-ins
-	$(RUN) python -m pytest --ignore tests/system $(ARGS)
+# The ROS tests mostly wait for a slow robot, so several files run at once.
+test: $(DONE)/dev $(DONE)/stand-ins build
+	$(RUN) python -m pytest --ignore tests/system --numprocesses 3 --dist loadfile $(ARGS)
 
 ## The tests that play sound through PulseAudio and PortAudio.
-test-system: build $(DONE)/dev
-	scripts/apt-install libportaudio2 libasound2-plugins pulseaudio
+test-system: $(DONE)/dev build
+	scripts/apt-install libportaudio2 libasound2-plugins pulseaudio pulseaudio-utils
 	$(RUN) python -m pytest tests/system $(ARGS)
 
-lint: build $(DONE)/dev
-	.venv/bin/ruff check .
-	.venv/bin/ruff format --check .
+## The core's tests on Python 3.10 and numpy 1.26, as on a Stretch 3.
+test-oldest:
+	python3.10 -m venv build/oldest
+	build/oldest/bin/python -m pip install --quiet 'numpy==1.26.*' hypothesis pytest --editable '.[sim]'
+	build/oldest/bin/python -m pytest tests/core $(ARGS)
+
+lint: $(DONE)/dev build
+	$(RUN) python -m ruff check .
+	$(RUN) python -m ruff format --check .
 	.venv/bin/python -m mypy
 	$(RUN) lint-imports
 
@@ -41,30 +50,29 @@ clean:
 $(DONE)/core: pyproject.toml $(wildcard requirements/*.txt)
 	@echo "Installing the Python packages into .venv. The first time takes a few minutes."
 	test -x .venv/bin/pip || $(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) .venv
-	$(PIP) -r requirements/ros-$(ROS).txt -e .
+	$(INSTALL) .
 	$(if $(ROS_DISTRO),,$(RUN) --underlay scripts/mend-wheels)
 	@mkdir -p $(DONE) && touch $@
 
-# The wheels have no tf2_msgs, so there its stand-in joins the workspace.
-$(DONE)/workspace: $(DONE)/core $(PACKAGING) scripts/write-command
-	$(COLCON) --symlink-install --base-paths src $(if $(ROS_DISTRO),,tests/stand_ins/tf2_msgs)
-	$(RUN) scripts/write-command
-	@touch $@
-
-# An extra is installed with the project, which writes the `soundseek` command anew.
 $(DONE)/sim: $(DONE)/core
-	$(PIP) -r requirements/ros-$(ROS).txt -e '.[sim]'
-	$(RUN) scripts/write-command
+	$(INSTALL) '.[sim]'
 	@touch $@
 
 # torch comes first and pinned: left to itself, pip takes several GB of CUDA. Set TORCH_INDEX to PyTorch's
 # index of CPU wheels to get the small build.
 $(DONE)/dev: $(DONE)/core
 	$(PIP) torch==2.13.0+cpu $(if $(TORCH_INDEX),--extra-index-url "$(TORCH_INDEX)") || $(PIP) torch==2.13.0
-	$(PIP) -r requirements/ros-$(ROS).txt -e '.[train,dev]'
+	$(INSTALL) '.[train,dev]'
 	$(PIP) --no-deps --upgrade --target build/stretch_body -r requirements/stretch-body.txt
-	$(RUN) scripts/write-command
 	@touch $@ $(DONE)/sim
+
+# The wheels have no tf2_msgs, so there its stand-in joins the workspace.
+$(DONE)/workspace: $(DONE)/core $(PACKAGING) install/local_setup.bash
+	$(COLCON) --symlink-install --base-paths src $(if $(ROS_DISTRO),,tests/stand_ins/tf2_msgs)
+	@touch $@
+
+# If it is missing, the workspace is built again.
+install/local_setup.bash:
 
 # Apart from the workspace, so that they never shadow a robot's own nav2_msgs.
 $(DONE)/stand-ins: $(DONE)/core $(wildcard tests/stand_ins/nav2_*/action/*)

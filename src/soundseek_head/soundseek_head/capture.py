@@ -8,7 +8,6 @@ from typing import Annotated
 
 from soundseek.audio import MAX_RATE_HZ, MIN_RATE_HZ
 from soundseek.capture import ChannelMap, SampleClock
-from soundseek.windows import BLOCK_S
 from soundseek_head.sources import Chunk, Device, File, Source
 from soundseek_msgs.msg import Audio
 from soundseek_ros.convert import audio_message
@@ -17,6 +16,7 @@ from soundseek_ros.node import AUDIO, Health, SoundseekNode, run
 from soundseek_ros.parameters import About, declare
 
 _GAP_REPORTED_S = 10.0
+_TEND_S = 0.25
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class CaptureNode(SoundseekNode):
         )
         self._stamps = SampleClock(self._source.rate_hz)
         self._gap_s = -_GAP_REPORTED_S
-        self.every(BLOCK_S, self._source.tend)
+        self.every(_TEND_S, self._source.tend)
 
     def health(self) -> Health:
         problems = [self._source.problem] if self._source.problem else []

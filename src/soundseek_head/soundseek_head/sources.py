@@ -1,14 +1,15 @@
 """Where frames come from: a sound card, or a file that stands in for one."""
 
-import itertools
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
 from soundseek.audio import Recording
+from soundseek.errors import InputError
 from soundseek.windows import BLOCK_S
 
 # PortAudio has no signal for an unplugged device: it just goes quiet.
@@ -32,7 +33,7 @@ class Source(Protocol):
     problem: str
 
     def tend(self) -> None:
-        """Call at every block's interval."""
+        """Call a few times a second: it starts the source, and keeps it going."""
 
     def close(self) -> None: ...
 
@@ -110,28 +111,38 @@ def device_advice() -> str:
 class File:
     """A recording, played in real time and over and over."""
 
-    problem = ""
-
     def __init__(self, path: Path, deliver: Deliver) -> None:
-        recording = Recording(path)
-        self.rate_hz = recording.rate_hz
-        self._blocks = itertools.chain.from_iterable(recording.blocks() for _ in itertools.count())
-        self._kept = next(self._blocks).T
+        self._recording = Recording(path)
+        self.rate_hz = self._recording.rate_hz
+        self.problem = ""
         self._deliver = deliver
-        self._started_s: float | None = None
-        self._sent = 0
+        self._closed = threading.Event()
+        self._player = threading.Thread(target=self._play, daemon=True)
 
     def tend(self) -> None:
-        count = round(BLOCK_S * self.rate_hz)
-        if self._started_s is None:
-            # A little more than a block ago, so that each block is due just before a call, not just after.
-            self._started_s = time.monotonic() - BLOCK_S - 0.002
-        while self._started_s + (self._sent + count) / self.rate_hz <= time.monotonic():
-            while len(self._kept) < count:
-                self._kept = np.concatenate([self._kept, next(self._blocks).T])
-            frames, self._kept = np.split(self._kept, [count])
-            self._deliver(Chunk(frames, self._started_s + self._sent / self.rate_hz, False))
-            self._sent += count
+        if self._player.ident is None:
+            self._player.start()
 
     def close(self) -> None:
-        pass
+        self._closed.set()
+
+    def _play(self) -> None:
+        due_s = time.monotonic()
+        try:
+            for frames in self._frames():
+                taken_s, due_s = due_s, due_s + len(frames) / self.rate_hz
+                if self._closed.wait(due_s - time.monotonic()):
+                    return
+                self._deliver(Chunk(frames, taken_s, False))
+        except InputError as error:
+            self.problem = str(error)
+
+    def _frames(self) -> Iterator[np.ndarray]:
+        count = round(BLOCK_S * self.rate_hz)
+        kept = np.zeros((0, self._recording.channels), np.float32)
+        while True:
+            for block in self._recording.blocks(BLOCK_S):
+                kept = np.concatenate([kept, block.T])
+                if len(kept) >= count:
+                    frames, kept = np.split(kept, [count])
+                    yield frames

@@ -1,4 +1,4 @@
-# From the bridge to its guard, many times a second while it drives. If that stops before `driving` turns
+# From the bridge to its guard, several times a second while it drives. If that stops before `driving` turns
 # false, the guard stops the base.
 bool driving
 # Where to send zero velocity, and whether as TwistStamped.

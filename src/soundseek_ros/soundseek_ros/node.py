@@ -1,5 +1,6 @@
 """How every soundseek node starts, reports its health and stops."""
 
+import math
 import signal
 import sys
 import threading
@@ -105,12 +106,15 @@ class Session:
         self.executor.add_node(node)
         return node
 
-    def spin_until(self, done: Callable[[], object], timeout_s: float = float("inf")) -> bool:
+    def spin_until(
+        self, done: Callable[[], object], timeout_s: float = math.inf, poll_s: float = 0.05
+    ) -> bool:
+        """Whether `done` came true in time. It is asked after each callback, and every `poll_s` at least."""
         deadline_s = time.monotonic() + timeout_s
         while not done():
             if time.monotonic() > deadline_s:
                 return False
-            self.executor.spin_once(timeout_sec=0.05)
+            self.executor.spin_once(timeout_sec=poll_s)
         return True
 
 
@@ -153,7 +157,8 @@ def run(make_node: Callable[[], SoundseekNode]) -> None:
         node = make_node()
         session.executor.add_node(node)
         try:
-            session.spin_until(session.interrupted.is_set)
+            # The nodes that move the base tick faster than this, and so see a signal sooner.
+            session.spin_until(session.interrupted.is_set, poll_s=0.5)
         finally:
             node.closing = True
             session.spin_until(node.close, _CLOSING_S)

@@ -124,7 +124,7 @@ def _summary(meter: _Meter, usage: np.ndarray, endings: list[str]) -> dict[str, 
         "cores": round(cores.sum(), 3),
         "cores_by_node": dict(zip(_COUNTED, cores.round(3).tolist(), strict=True)),
         "memory_mb_by_fifth": [
-            round(part[..., 2].sum(axis=1).mean(), 1) for part in np.array_split(usage, 5)
+            round(float(part[..., 2].sum(axis=1).mean()), 1) for part in np.array_split(usage, 5)
         ],
         "seeks": {ending: endings.count(ending) for ending in sorted(set(endings))},
         "load_average": round(os.getloadavg()[1], 2),

@@ -10,6 +10,7 @@ from soundseek_ros.node import LATCHED, NEWEST, SoundseekNode
 
 LEASE_TOPIC = "lease"
 GUARDING_TOPIC = "guarding"
+_RENEW_EVERY_S = 0.15
 
 
 class VelocityPublisher:
@@ -41,8 +42,10 @@ class GuardLink:
         return [Problem("the guard node is not running: start it beside the bridge")]
 
     def hold(self) -> None:
-        self._lease.driving = True
-        self._publisher.publish(self._lease)
+        if not (self._lease.driving and self._watchdog.alive("renewed", _RENEW_EVERY_S)):
+            self._lease.driving = True
+            self._publisher.publish(self._lease)
+            self._watchdog.feed("renewed")
 
     def release(self) -> None:
         if self._lease.driving:
