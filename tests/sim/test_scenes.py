@@ -23,8 +23,8 @@ def room_map(folder, origin=(0, 0, 0), negate=0, mode="L", outside=205, threshol
     grey = np.full((120, 160), outside, np.uint8)
     grey[8:92, 18:142], grey[10:90, 20:140], grey[70:72, 100:102] = 0, 254, 0
     Image.fromarray((255 - grey if negate else grey)[::-1]).convert(mode).save(folder / name)
-    text = f"image: {name}\nresolution: 0.05\norigin: {list(origin)}\nnegate: {negate}\nfree_thresh: {threshold}\n"
-    (folder / "map.yaml").write_text(text)
+    text = f"image: {name}\nresolution: 0.05\norigin: {list(origin)}\nnegate: {negate}\n"
+    (folder / "map.yaml").write_text(f"{text}free_thresh: {threshold}\n")
     return folder / "map.yaml"
 
 
@@ -43,9 +43,15 @@ def test_ros_map_gives_the_room_that_it_draws(tmp_path, options):
 
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
-    [("resolution", "resoluton", "lacks resolution"), ("0.05", "0,05", "must be numbers"), ("0.05", "5", "resolution from"),
-     ("map.pgm", "gone.pgm", "gone.pgm"), ("origin: [", "origin: [[", "not valid YAML"), ("0.196", "0", "no free space")],
-)  # fmt: skip
+    [
+        ("resolution", "resoluton", "lacks resolution"),
+        ("0.05", "0,05", "must be numbers"),
+        ("0.05", "5", "resolution from"),
+        ("map.pgm", "gone.pgm", "gone.pgm"),
+        ("origin: [", "origin: [[", "not valid YAML"),
+        ("0.196", "0", "no free space"),
+    ],
+)
 def test_bad_ros_map_is_named(tmp_path, old, new, cause):
     path = room_map(tmp_path)
     path.write_text(path.read_text().replace(old, new))

@@ -37,7 +37,7 @@ class BandErrors(NamedTuple):
     beta: float = PAPER_BETA
 
     def weights(self, strategy: str, bin_powers: np.ndarray, limit_hz: float) -> np.ndarray:
-        """Eq. 3 for each band, summing to 1. A band that the input lacks, or mostly above `limit_hz`, gets 0."""
+        """Eq. 3 for each band, summing to 1. One that the input lacks, or mostly above `limit_hz`, gets 0."""
         energies = np.array(
             [bin_powers[in_band(band)].sum() * (np.mean(band) < limit_hz) for band in self.bands_hz]
         )

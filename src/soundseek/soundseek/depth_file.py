@@ -14,7 +14,7 @@ MAX_PIXELS = 20_000_000
 def load_depth(
     path: Path, view_rad: float = DEFAULT_VIEW_RAD, height_m: float = DEFAULT_HEIGHT_M
 ) -> DepthImage:
-    """A level camera's PNG, TIFF or .npy. As in REP 118, whole numbers are millimetres and floats are metres."""
+    """A level camera's PNG, TIFF or .npy. As in REP 118, integers are millimetres and floats metres."""
     values = _pixels(path)
     if values.ndim != 2 or values.dtype.kind not in "uif" or values.dtype.itemsize == 1:
         raise InputError(
@@ -25,7 +25,7 @@ def load_depth(
     if not len(readings_m):
         raise InputError(path, "it holds no reading")
     if not 0.1 <= (typical_m := np.median(readings_m)) <= 60:
-        cause = f"its median depth reads as {typical_m:.3g} m. Floats must be metres, and whole numbers millimetres"
+        cause = f"its median reads as {typical_m:.3g} m. Floats must be metres, and integers millimetres"
         raise InputError(path, cause)
     return DepthImage(depth_m, Camera.level(depth_m.shape, view_rad, height_m))
 

@@ -14,7 +14,8 @@ FIELD_STEP_M = 0.5
 # FIELD_POINTS_M[i, j] is the x and y of field[i][j].
 FIELD_POINTS_M = (np.moveaxis(np.indices((FIELD_SIZE, FIELD_SIZE)), 0, -1) - FIELD_SIZE // 2) * FIELD_STEP_M
 AZIMUTHS_RAD = np.radians(np.arange(-180, 180, 5))
-ELEVATIONS_RAD = np.radians(np.arange(-75, 76, 15))
+# Closest near the level, where most sounds are.
+ELEVATIONS_RAD = np.radians([-70, -50, -33, -20, -9, 0, 9, 20, 33, 50, 70])
 # From 0.25 to 22.6 m. The first and last also stand for all that is nearer and farther.
 DISTANCES_M = 0.25 * 2 ** (np.arange(14) / 2)
 CONFIDENCE_WITHIN_RAD = math.radians(10)
@@ -65,7 +66,8 @@ class Estimate:
         # The mean of front and back would be the side, so choose the half first.
         ahead = np.clip(np.cos(AZIMUTHS_RAD) * 100 + 0.5, 0, 1)[:, None]
         in_front = (self.bearings * ahead).sum() >= 0.5
-        half = self.bearings * (ahead if in_front else 1 - ahead)
+        # Squaring leans toward the mode. A plain median falls short at the sides, where the range ends.
+        half = self.bearings**2 * (ahead if in_front else 1 - ahead)
         elevation = _median(ELEVATIONS_RAD, half.sum(axis=0))
         # Ears measure the lateral angle best: keep it, and let the azimuth follow from the elevation.
         edges = np.radians(np.arange(-92.5, 93, 5))
@@ -76,9 +78,7 @@ class Estimate:
 
 
 def _median(centres: np.ndarray, mass: np.ndarray) -> float:
-    """The median of a histogram with equal bins."""
-    step = centres[1] - centres[0]
-    cumulative = np.cumsum(mass)
-    return float(
-        np.interp(cumulative[-1] / 2, np.r_[0, cumulative], np.r_[centres[0] - step, centres] + step / 2)
-    )
+    """The median of a histogram whose bins meet half way between their centres."""
+    padded = np.r_[2 * centres[0] - centres[1], centres, 2 * centres[-1] - centres[-2]]
+    cumulative = np.r_[0, np.cumsum(mass)]
+    return float(np.interp(cumulative[-1] / 2, cumulative, (padded[1:] + padded[:-1]) / 2))

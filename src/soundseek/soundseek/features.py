@@ -50,7 +50,7 @@ def bin_powers(spectra: np.ndarray) -> np.ndarray:
 
 
 def interaural_cues(spectra: np.ndarray, band_hz: tuple[float, float] = FULL_BAND_HZ) -> np.ndarray:
-    """A spectrogram's cues, as (BINS, CUES) from -1 to 1. They are 0 outside the band, and where it is silent."""
+    """A spectrogram's cues, as (BINS, CUES) from -1 to 1. They are 0 in silence and outside the band."""
     inside = in_band(band_hz)
     powers = bin_powers(spectra) + 1e-30
     shared = np.sqrt(powers[0] * powers[1]) * inside
@@ -129,7 +129,7 @@ def _sharp(ratio: np.float32) -> np.float32:
 
 
 def wall_cues(depth: DepthImage | None) -> np.ndarray:
-    """How near the nearest wall is in each sector ahead, from right to left: up to 1, and 0 where none is seen."""
+    """How near a wall is in each sector ahead, from right to left: up to 1, and 0 where none is seen."""
     nearness = np.zeros(WALL_SECTORS, np.float32)
     if depth is not None:
         x, y, z = depth.points_m(max(1, min(depth.camera.shape) // 42)).T

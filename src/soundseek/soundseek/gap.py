@@ -97,7 +97,7 @@ def _loudest_second(row: Row) -> tuple[np.ndarray, int]:
 
 
 def band_misses_m(hearing: Hearing, trials: Sequence[Trial], bands_hz: Sequence[Band]) -> np.ndarray:
-    """The peak's distance from the truth, as (trials, bands). It is NaN where a recording's rate lacks the band."""
+    """The peak's distance from the truth, as (trials, bands); NaN where the sample rate lacks the band."""
     misses_m = np.full((len(trials), len(bands_hz)), np.nan)
     for row, trial in enumerate(tqdm(trials, "gap", unit=" recordings")):
         for column, band_hz in enumerate(bands_hz):

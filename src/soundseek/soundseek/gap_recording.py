@@ -28,9 +28,7 @@ def record_grid(folder: Path, positions: int, device: str | None, channels: tupl
     header = ["file", "position", "x_m", "y_m"]
     if index.exists() and not index.read_bytes().startswith(",".join(header).encode()):
         raise InputError(index, "it lists other recordings. Give a new folder")
-    _say(
-        f"Mark 3 x 3 points on the floor, {GRID_STEP_M} m apart. Keep the head facing one way, and every gain as it is."
-    )
+    _say(f"Mark 3 x 3 points on the floor, {GRID_STEP_M} m apart. Never turn the head, or change a gain.")
     rows = []
     for number, position in enumerate(POSITIONS, 1):
         for point, (x_m, y_m) in enumerate(GRID_POINTS_M, 1):
@@ -38,9 +36,7 @@ def record_grid(folder: Path, positions: int, device: str | None, channels: tupl
             if not path.exists():
                 if number > positions:
                     continue
-                _say(
-                    f"Loudspeaker: {position}, from the centre, playing white noise. Head: {x_m:+g} m ahead and"
-                )
+                _say(f"Loudspeaker: {position}, of the centre, with white noise. Head: {x_m:+g} m ahead and")
                 _say(f"{y_m:+g} m left of the centre. Press Enter, then keep quiet for {RECORDING_S:g} s.")
                 if not sys.stdin.readline():
                     raise InputError(folder, "the input ended. Run the command again to go on from here")

@@ -54,7 +54,7 @@ class Hearing:
         time_s: float = 0.0,
         band_hz: Band | None = None,
     ) -> Estimate:
-        """Estimate from about a second of (2, n) samples, left ear first. `band_hz` overrules the strategy."""
+        """From about a second of (2, n) samples, left ear first. `band_hz` overrules the strategy."""
         _check_shape(samples, rate_hz)
         centred = samples.astype(float, order="C") / (
             1 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_SIZE
 from soundseek.features import BINS, CUES, WALL_SECTORS
 
-GROUPS = 15
+GROUPS, _GROUP_WIDTH, _WIDTH, _BLOCKS = 15, 96, 384, 2
 _FIELD_SCALE_DB = 4.0
 Array = Any
 
@@ -21,24 +21,21 @@ class Outputs(NamedTuple):
     sharpness: Array  # how sure the field's peak is; only training uses it
 
 
-def weight_shapes(group_width: int = 96, width: int = 384, blocks: int = 2) -> dict[str, tuple[int, ...]]:
-    """Each layer's matrix. A layer also has a bias, `name.bias`, with one row in place of the inputs."""
-    shapes: dict[str, tuple[int, ...]] = {
-        "groups.in": (GROUPS, BINS // GROUPS * CUES, group_width),
-        "groups.gate": (GROUPS, BINS // GROUPS * CUES, group_width),
-        "groups.out": (GROUPS, group_width, group_width),
-        "merge": (GROUPS * group_width, width),
-        "walls.in": (WALL_SECTORS, 64),
-        "walls.out": (64, width),
-        "field_db": (width, FIELD_SIZE**2),
-        "bearings": (width, len(AZIMUTHS_RAD) * len(ELEVATIONS_RAD)),
-        "distances": (width, len(DISTANCES_M)),
-        "heard": (width, 1),
-        "sharpness": (width, 1),
-    }
-    for block in range(blocks):
-        shapes |= {f"block{block}.{name}": (width, width) for name in ("in", "gate", "out")}
-    return shapes
+# Each layer's matrix. A layer also has a bias, `name.bias`, with one row in place of the inputs.
+SHAPES: dict[str, tuple[int, ...]] = {
+    "groups.in": (GROUPS, BINS // GROUPS * CUES, _GROUP_WIDTH),
+    "groups.gate": (GROUPS, BINS // GROUPS * CUES, _GROUP_WIDTH),
+    "groups.out": (GROUPS, _GROUP_WIDTH, _GROUP_WIDTH),
+    "merge": (GROUPS * _GROUP_WIDTH, _WIDTH),
+    "walls.in": (WALL_SECTORS, 64),
+    "walls.out": (64, _WIDTH),
+    **{f"block{n}.{part}": (_WIDTH, _WIDTH) for n in range(_BLOCKS) for part in ("in", "gate", "out")},
+    "field_db": (_WIDTH, FIELD_SIZE**2),
+    "bearings": (_WIDTH, len(AZIMUTHS_RAD) * len(ELEVATIONS_RAD)),
+    "distances": (_WIDTH, len(DISTANCES_M)),
+    "heard": (_WIDTH, 1),
+    "sharpness": (_WIDTH, 1),
+}
 
 
 def forward(
@@ -58,9 +55,9 @@ def forward(
 
     # Each kilohertz is read alone first, so that a band that is missing leaves the others as they are.
     groups = gated("groups", cues.reshape(len(cues), GROUPS, -1).swapaxes(0, 1)).clip(min=0)
-    x = layer("merge", groups.swapaxes(0, 1).reshape(len(cues), -1))
+    x = layer("merge", dropout(groups.swapaxes(0, 1).reshape(len(cues), -1)))
     x = x + layer("walls.out", layer("walls.in", walls).clip(min=0))
-    for name in sorted(name[:-3] for name in weights if name.startswith("block") and name.endswith(".in")):
-        x = x + gated(name, dropout(normalised(x)))
+    for block in range(_BLOCKS):
+        x = x + gated(f"block{block}", dropout(normalised(x)))
     x = normalised(x)
     return Outputs(layer("field_db", x) * _FIELD_SCALE_DB, *(layer(name, x) for name in Outputs._fields[1:]))

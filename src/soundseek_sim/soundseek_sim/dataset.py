@@ -42,7 +42,7 @@ def generate(
     workers: int | None = None,
     ray_address: str | None = None,
 ) -> dict[str, int]:
-    """Fill a folder, or what it still lacks, and count each split's samples. No scenes means generated ones."""
+    """Make what a folder lacks, and count each split's samples. No scenes means generated ones."""
     distinct = {hashlib.sha256(scene.triangles_m.tobytes()).hexdigest(): scene for scene in scenes}
     identity = {"format": FORMAT, "version": VERSION, "seed": seed, "maps": list(distinct)}
     claim_folder(folder, identity)

@@ -19,7 +19,9 @@ _UNHEARD = {"confidence": 0.0}
 
 
 def register(commands: Commands) -> None:
-    locate = commands.add("locate", "Say where the sound in each binaural recording came from.", run_locate)
+    locate = commands.add(
+        "locate", "Say where each recording's sound came from. Left and up are positive.", run_locate
+    )
     field = commands.add("field", "Predict the acoustic field round the head for each recording.", run_field)
     for name, parser in (("locate", locate), ("field", field)):
         add = parser.add_argument
@@ -105,7 +107,7 @@ def _bearing(estimate: "Estimate") -> tuple[dict[str, Any], str]:
         "elevation_deg": round(math.degrees(estimate.elevation_rad), 1),
         "confidence": round(estimate.confidence, 3),
     }
-    text = "azimuth {azimuth_deg:+.0f}° (left is positive), elevation {elevation_deg:+.0f}°, confidence {confidence:.2f}"
+    text = "azimuth {azimuth_deg:+.0f}°, elevation {elevation_deg:+.0f}°, confidence {confidence:.2f}"
     return values, text.format(**values)
 
 
@@ -118,5 +120,5 @@ def _field(estimate: "Estimate") -> tuple[dict[str, Any], str]:
         "level_db": round(estimate.level_db, 1),
     }
     rows = ("".join(f"{value:6.1f}" for value in row) for row in estimate.field_db[::-1, ::-1])
-    heading = f"peak at x {x_m:+g} m, y {y_m:+g} m, from {low_hz:g} to {high_hz:g} Hz. In dB, with ahead at the top:"
+    heading = f"peak at x {x_m:+g} m, y {y_m:+g} m, from {low_hz:g} to {high_hz:g} Hz. In dB, ahead is up:"
     return values, "\n".join([heading, *rows])

@@ -28,7 +28,7 @@ class FirstArrivals:
         self.path_m = cells * np.float32(scene.air.grid.resolution_m)
 
     def at(self, points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """For points (n, 3): the path's length, the direction that it comes from, and its energy in octaves."""
+        """For points (n, 3): the path's length, its direction on arrival, and its energy in octaves."""
         air, source_m = self._scene.air, self._source.xyz_m
         cells = air.cells_of(points_m[:, :2])
         seen = self._scene.in_sight(points_m, source_m)

@@ -1,4 +1,4 @@
-"""Early specular reflections: rays discover the images of the source, and each listener checks them exactly."""
+"""Early specular reflections: rays find the source's images, and each listener checks them exactly."""
 
 import numpy as np
 
@@ -30,7 +30,7 @@ class Mirrors:
             self._images_m = np.where(planes[:, None] < 0, self._images_m, mirrored_m)
 
     def at(self, points_m: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray]:
-        """For each reflection that reaches one of points (n, 3): that point, its length, direction and energy."""
+        """For each reflection at one of points (n, 3): that point, its length, direction and energy."""
         scene = self._scene
         point, image = np.divmod(np.arange(len(points_m) * len(self.keys)), max(len(self.keys), 1))
         at_m = points_m[point]

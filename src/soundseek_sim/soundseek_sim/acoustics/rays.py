@@ -167,7 +167,7 @@ def mirror_of(earlier: float, plane: int) -> float:
 def _balance(
     rays: np.ndarray, zones: np.ndarray, origin_m: np.ndarray, cell_m: float, wanted: float, offset: float
 ) -> np.ndarray:
-    """Split rays where sound is faint and thin them where it is loud, without bias, so that far rooms get some."""
+    """Split rays where sound is faint and thin them where it is loud, without bias, to reach far rooms."""
     energy, zone, totals = np.zeros(len(rays)), np.empty(len(rays), np.int64), np.zeros(_FARTHEST_ZONE + 1)
     for i in range(len(rays)):
         column = int((rays[i, X] + 0.2 * rays[i, DX] - origin_m[0]) / cell_m)

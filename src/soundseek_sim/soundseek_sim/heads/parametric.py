@@ -20,8 +20,8 @@ def parametric_head(
     """By default, an adult's head.
 
     `shadow_m` is the diameter of the body behind each ear: the spacing for a whole head, and about 0.07 for
-    the discs of a 3Dio. `pinna_db` is how much the pinna favours highs from ahead, and `notch_hz` is its notch
-    for a level source, which rises with elevation.
+    the discs of a 3Dio. `pinna_db` is how much the pinna favours highs from ahead, and `notch_hz` is its
+    notch for a level source, which rises with elevation.
     """
     radius_m = (shadow_m or spacing_m) / 2
     cosines = np.clip(DIRECTIONS @ unit_vectors(ear_azimuth_rad, 0), -1, 1)

@@ -84,7 +84,7 @@ def lateral_errors(hearing: Hearing, clips: Sequence[Clip], **labels: object) ->
 
 
 def front_and_back(clips: Sequence[Clip], **labels: object) -> Iterator[Record]:
-    """For each room or head that has rear clips, which count as much as the front ones. Not heard is wrong."""
+    """For each room or head that has rear clips, which count as much as front ones. Not heard is wrong."""
     wrong: dict[str, tuple[list[bool], list[bool]]] = defaultdict(lambda: ([], []))
     for truth, _, estimate in clips:
         if abs(lateral_angle(truth.azimuth_rad, truth.elevation_rad)) <= _MEDIAN_WITHIN_RAD:
@@ -202,7 +202,7 @@ def table_two(
 
 
 def sides(clips: Sequence[Clip], **labels: object) -> Iterator[Record]:
-    """Round a corner a bearing is broad, so this asks only for the side of paths 30 degrees or more off the middle."""
+    """Round a corner a bearing is broad, so ask only for the side of paths 30 degrees or more off centre."""
     aside = [clip for clip in clips if abs(math.sin(clip.truth.azimuth_rad)) >= 0.5]
     right = [
         c.estimate.heard and math.sin(c.estimate.azimuth_rad) * math.sin(c.truth.azimuth_rad) > 0

@@ -1,4 +1,4 @@
-"""Classical ways to the lateral angle. Each finds a delay, and the same spherical head turns it into an angle."""
+"""Classical ways to the lateral angle. Each finds a delay, which one spherical head turns into an angle."""
 
 import math
 
@@ -60,9 +60,9 @@ class Pyroomacoustics(Peer):
 
 
 def peers() -> dict[str, GccPhat | Pyroomacoustics]:
-    """Each with the radius and band that served it best on the validation rooms."""
+    """With the usual head's radius, and each with the band that served it best on the validation rooms."""
     return {
-        "gcc_phat": GccPhat(0.0875, 8000),
+        "gcc_phat": GccPhat(0.0875, 4000),
         "srp_phat": Pyroomacoustics("SRP", 0.0875, 8000),
         "norm_music": Pyroomacoustics("NormMUSIC", 0.0875, 8000),
     }

@@ -95,7 +95,7 @@ def _storey(path: Path, corners_m: np.ndarray, level_m2: np.ndarray) -> tuple[fl
 
 
 def _tops(scene: Scene) -> np.ndarray:
-    """What stands on each cell: level faces by looking down, and upright ones by scattering points on them."""
+    """What stands on each cell: level faces by looking down, and upright ones by points on them."""
     grid = scene.grid
     xy_m = grid.centres_of(*np.indices(grid.shape)).reshape(-1, 2)
     drops_m, _ = scene.cast(

@@ -42,7 +42,7 @@ class Window(NamedTuple):
 def compare_fields(
     scene: Scene, head: Head, sound: np.ndarray, rng: np.random.Generator, count: int
 ) -> Iterator[Window]:
-    """One source: we take all its samples, and the engine the first `count` of them. Times are processor time."""
+    """One source: we take all its samples, and the engine the first `count`. Times are processor time."""
     places_m = standing_room(scene)
     source = random_source(rng, scene, places_m, EAR_HEIGHT_M)._replace(directivity=0.0)
     start_s = time.process_time()

@@ -1,4 +1,4 @@
-"""Mixed examples, reduced to a network's inputs and kept on disk, so that memory does not grow with their number."""
+"""Mixed examples, reduced to a network's inputs. They are kept on disk, so that memory does not grow."""
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence

@@ -1,6 +1,7 @@
 """The default network as torch trains it: its parameters, augmentation and loss."""
 
 import math
+from functools import partial
 
 import numpy as np
 import torch
@@ -11,44 +12,55 @@ from torch.nn import functional
 from soundseek.bands import equal_bands
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_POINTS_M, FIELD_SIZE
 from soundseek.features import BINS, CUES, ODD_CUES, WALL_SECTORS, in_band
-from soundseek.network import forward, weight_shapes
+from soundseek.network import SHAPES, forward
 from soundseek_sim.training.encoders import CUE_STEPS
 
 Batch = dict[str, Tensor]
 FIELD_RANGE_DB = (-15.0, 25.0)
+_DROPOUT = 0.05
 _PEAK_SOFTNESS_DB = 0.33
 _GAPS_M = cdist(*[FIELD_POINTS_M.reshape(-1, 2)] * 2).astype(np.float32)
 _GAPS_M[:, FIELD_SIZE**2 // 2] *= 1.25  # a false arrival is the worst miss
 
 
 class CueModel(nn.Module):
-    learning_rate, batch_size = 2e-3, 512
+    learning_rate, batch_size = 4e-3, 1024
 
     def __init__(self) -> None:
         super().__init__()
-        start = {}
-        for name, shape in weight_shapes().items():
-            start[name] = torch.randn(shape) * shape[-2] ** -0.5 * (1 if name.startswith("groups") else 0.5)
-            start[f"{name}.bias"] = torch.zeros(*shape[:-2], 1, shape[-1])
-        start["groups.in.bias"] += 0.5
-        self._names = list(start)
-        self.values = nn.ParameterList(start.values())
+        self.matrices, self.biases = nn.ModuleList(), nn.ParameterList()
+        for name, shape in SHAPES.items():
+            matrices = torch.randn(shape) * shape[-2] ** -0.5 * (1 if name.startswith("groups") else 0.5)
+            # Muon takes one matrix at a time.
+            self.matrices.append(nn.ParameterList(matrices.reshape(-1, *shape[-2:]).unbind()))
+            self.biases.append(torch.full((*shape[:-2], 1, shape[-1]), 0.5 * (name == "groups.in")))
+
+    def _weights(self) -> dict[str, Tensor]:
+        weights = {}
+        for name, matrices, bias in zip(SHAPES, self.matrices, self.biases, strict=True):
+            matrix, *more = matrices.parameters()
+            weights |= {name: torch.stack([matrix, *more]) if more else matrix, f"{name}.bias": bias}
+        return weights
 
     def arrays(self) -> dict[str, np.ndarray]:
-        return {
-            name: value.detach().cpu().numpy() for name, value in zip(self._names, self.values, strict=True)
-        }
+        return {name: value.detach().cpu().numpy() for name, value in self._weights().items()}
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        return torch.optim.AdamW(
-            self.parameters(), self.learning_rate, (0.9, 0.98), weight_decay=0.1, fused=True
-        )
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        """Muon for the large matrices, which it fits in fewer passes than AdamW does."""
+        large = [matrix for matrix in self.matrices.parameters() if min(matrix.shape) > FIELD_SIZE**2]
+        rest = [value for value in self.parameters() if all(value is not matrix for matrix in large)]
+        return [
+            torch.optim.Muon(
+                large, weight_decay=0.1, momentum=0.9, ns_steps=4, adjust_lr_fn="match_rms_adamw"
+            ),
+            torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.0),
+        ]
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """Each loss, whose sum training lowers."""
         batch = _augmented(batch) if self.training else batch | {"cues": batch["cues"] / CUE_STEPS}
-        weights = dict(zip(self._names, self.values, strict=True))
-        outputs = forward(weights, batch["cues"], batch["walls"].float())
+        dropout = partial(_dropped, share=_DROPOUT * self.training)
+        outputs = forward(self._weights(), batch["cues"], batch["walls"].float(), dropout)
         field_db, bearings, distances, heard, sharpness = (output.float() for output in outputs)
 
         true_db = batch["field_db"].flatten(1)
@@ -61,7 +73,8 @@ class CueModel(nn.Module):
         true_peaks = (true_db.nan_to_num(-1e3) / _PEAK_SOFTNESS_DB).softmax(1)
         peaks = (field_db * sharpness.clamp(-1.5, 1.5).exp()).log_softmax(1)
         gaps_m = true_peaks @ torch.as_tensor(_GAPS_M, device=peaks.device)
-        azimuths = _between(batch["azimuth_rad"], AZIMUTHS_RAD, round_trip=True)
+        azimuths = _between(batch["azimuth_rad"], np.r_[AZIMUTHS_RAD, math.pi])
+        azimuths = torch.cat([azimuths[:, :1] + azimuths[:, -1:], azimuths[:, 1:-1]], 1)
         elevations = _between(batch["elevation_rad"], ELEVATIONS_RAD)
         true_bearings = (azimuths[:, :, None] * elevations[:, None]).flatten(1)
         true_distances = _between(batch["distance_m"].clamp(min=0.01).log(), np.log(DISTANCES_M))
@@ -77,15 +90,16 @@ class CueModel(nn.Module):
         }
 
 
-def _between(values: Tensor, centres: np.ndarray, round_trip: bool = False) -> Tensor:
+def _dropped(values: Tensor, share: float) -> Tensor:
+    """Dropout whose rows are shifted views of one mask, since a CPU draws random numbers slowly."""
+    mask = (torch.rand(values.shape[1] + 7 * len(values), device=values.device) >= share) / (1 - share)
+    return values * mask.to(values.dtype).as_strided(values.shape, (7, 1))
+
+
+def _between(values: Tensor, centres: np.ndarray) -> Tensor:
     """Each value as shares of its two nearest bins."""
-    step = float(centres[1] - centres[0])
-    if not round_trip:
-        values = values.clamp(float(centres[0]), float(centres[-1]))
-    gaps = values[:, None] - values.new_tensor(centres)
-    if round_trip:
-        gaps = (gaps + math.pi) % math.tau - math.pi
-    return (1 - gaps.abs() / step).clamp(min=0)
+    place = np.interp(values.cpu().numpy(), centres, np.arange(len(centres)))
+    return values.new_tensor(np.maximum(1 - np.abs(place[:, None] - np.arange(len(centres))), 0))
 
 
 def _augmented(batch: Batch) -> Batch:

@@ -1,6 +1,5 @@
 """The training loop: seeded, resumable, and the same on a CPU, a GPU or under torchrun."""
 
-import json
 import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -9,9 +8,9 @@ from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 from torch import Tensor, distributed, nn
+from torch.optim import Optimizer
 from tqdm import tqdm
 
 from soundseek.files import replacing
@@ -20,6 +19,7 @@ from soundseek_sim.folders import read_arrays
 # Examples are shuffled among this many bytes of chunks, and a checkpoint follows each such round.
 _ROUND_BYTES = 200 << 20
 _WARM_UP = 0.03
+_BAR = "{l_bar}{bar}| [{elapsed}<{remaining}{postfix}]"
 
 
 def rank() -> int:
@@ -36,11 +36,11 @@ def device() -> torch.device:
 
 def fit(model: Any, chunks: Sequence[Path], epochs: int, checkpoint: Path, seed: int, bfloat16: bool) -> None:
     """Train `model`, whose forward gives its losses, from the checkpoint if there is one."""
-    optimiser = model.to(device()).train().optimiser()
+    optimisers = model.to(device()).train().optimisers()
     rng = np.random.default_rng(seed)
     parts = min(-(-sum(chunk.stat().st_size for chunk in chunks) // _ROUND_BYTES), len(chunks))
     rounds = [part for _ in range(epochs) for part in np.array_split(rng.permutation(len(chunks)), parts)]
-    first = _restore(checkpoint, model, optimiser) if checkpoint.exists() else 0
+    first = _restore(checkpoint, model, optimisers) if checkpoint.exists() else 0
     shared = nn.parallel.DistributedDataParallel(model) if distributed.is_initialized() else model
     with tqdm(
         desc="train", total=len(rounds), initial=first, disable=rank() > 0, unit=" rounds", bar_format=_BAR
@@ -54,21 +54,19 @@ def fit(model: Any, chunks: Sequence[Path], epochs: int, checkpoint: Path, seed:
             losses = []
             for step, rows in enumerate(steps):
                 done = (number + (step + 0.5) / len(steps)) / len(rounds)
-                for group in optimiser.param_groups:
+                for group in (group for optimiser in optimisers for group in optimiser.param_groups):
                     group["lr"] = model.learning_rate * min(done / _WARM_UP, 1, (1 - done) / 0.7)
                 with torch.autocast(device().type, torch.bfloat16, enabled=bfloat16):
                     loss = sum(shared(_batch(examples, rows[rank() :: world_size()])).values())
-                optimiser.zero_grad()
+                model.zero_grad()
                 loss.backward()
-                optimiser.step()
+                for optimiser in optimisers:
+                    optimiser.step()
                 losses.append(loss.item())
                 bar.update(number + (step + 1) / len(steps) - bar.n)
             bar.set_postfix(loss=f"{np.mean(losses):.3f}")
             if rank() == 0:
-                _store(checkpoint, model, optimiser, number + 1)
-
-
-_BAR = "{l_bar}{bar}| [{elapsed}<{remaining}{postfix}]"
+                _store(checkpoint, model, optimisers, number + 1)
 
 
 @torch.no_grad()
@@ -99,26 +97,23 @@ def _batch(examples: dict[str, np.ndarray], rows: np.ndarray) -> dict[str, Tenso
     return {name: torch.from_numpy(column[rows]).to(device()) for name, column in examples.items()}
 
 
-def _store(path: Path, model: nn.Module, optimiser: torch.optim.Optimizer, rounds_done: int) -> None:
+def _store(path: Path, model: nn.Module, optimisers: list[Optimizer], rounds_done: int) -> None:
     tensors = {f"model/{name}": value for name, value in model.state_dict().items()}
-    for index, state in optimiser.state_dict()["state"].items():
-        tensors |= {f"{index}/{name}": value for name, value in state.items()}
+    for number, optimiser in enumerate(optimisers):
+        for index, state in optimiser.state_dict()["state"].items():
+            tensors |= {f"{number}.{index}/{name}": value for name, value in state.items()}
+    tensors["progress/rounds"] = torch.tensor(rounds_done)
     with replacing(path) as partial:
-        save_file(
-            {name: value.contiguous() for name, value in tensors.items()},
-            partial,
-            {"rounds": json.dumps(rounds_done)},
-        )
+        save_file({name: value.detach().clone() for name, value in tensors.items()}, partial)
 
 
-def _restore(path: Path, model: nn.Module, optimiser: torch.optim.Optimizer) -> int:
+def _restore(path: Path, model: nn.Module, optimisers: list[Optimizer]) -> int:
     parts: dict[str, dict[str, Tensor]] = defaultdict(dict)
     for key, value in load_file(path).items():
         owner, name = key.split("/")
         parts[owner][name] = value
-    model.load_state_dict(parts.pop("model"))
-    optimiser.load_state_dict(
-        optimiser.state_dict() | {"state": {int(index): part for index, part in parts.items()}}
-    )
-    with safe_open(path, "pt") as file:
-        return int(file.metadata()["rounds"])
+    model.load_state_dict(parts["model"])
+    for number, optimiser in enumerate(optimisers):
+        own = {int(key.split(".")[1]): part for key, part in parts.items() if key.startswith(f"{number}.")}
+        optimiser.load_state_dict(optimiser.state_dict() | {"state": own})
+    return int(parts["progress"]["rounds"])

@@ -1,4 +1,4 @@
-"""The paper's network (section III-C): an STFT convnet, a pretrained ResNet, one linear layer, MSE and Adam."""
+"""The paper's network (section III-C): an STFT convnet, a pretrained ResNet and one linear layer."""
 
 import numpy as np
 import torch
@@ -19,7 +19,7 @@ _AUDIO_MAPS = (32, 8, 8)
 
 
 def paper_inputs(spectra: np.ndarray, band_hz: Band, depth: DepthImage | None) -> dict[str, np.ndarray]:
-    """Both ears' magnitudes as SoundSpaces shrinks them, by block means and log1p, and the depth's features."""
+    """Both ears' magnitudes by block means and log1p, as in SoundSpaces, and the depth's features."""
     magnitudes = np.abs(spectra[:, np.arange(_FRAMES) % spectra.shape[1]]) * in_band(band_hz)
     blocks = magnitudes.reshape(2, _FRAMES // 4, 4, -1, 2).mean(axis=(2, 4))
     spectrogram = np.log1p(10 * blocks / (np.sqrt(np.mean(blocks**2)) + 1e-20))
@@ -41,8 +41,8 @@ class PaperModel(nn.Module):
     def arrays(self) -> dict[str, np.ndarray]:
         return {name: value.cpu().numpy() for name, value in self.state_dict().items()}
 
-    def optimiser(self) -> torch.optim.Optimizer:
-        return torch.optim.Adam(self.parameters(), self.learning_rate)
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        return [torch.optim.Adam(self.parameters())]
 
     def predict_db(self, batch: dict[str, Tensor]) -> Tensor:
         # Tiling the visual vector over the audio maps would only repeat it before the linear layer.
