@@ -1,7 +1,8 @@
 """Data sets: a manifest, and shards of samples that are split by building."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, repeat
 from pathlib import Path
 from typing import NamedTuple
 
@@ -23,11 +24,16 @@ SAMPLES_PER_SHARD = SOURCES_PER_SHARD * SAMPLES_PER_SOURCE
 _SPLIT_OF_BUILDING = ("train", "validation", "test", *["train"] * 17)
 
 
+# Scenes are loaded only while they are needed, so that any number of them fits in memory.
+SceneLoader = Callable[[], Scene]
+_in_hand: dict[str, Scene] = {}
+
+
 class _Shard(NamedTuple):
     seed: int
     number: int
     split: str
-    scene: Scene | None
+    building: str | None  # the map's digest, or None for a generated building
 
     @property
     def name(self) -> str:
@@ -38,24 +44,34 @@ def generate(
     folder: Path,
     samples: int,
     seed: int = 0,
-    scenes: Sequence[Scene] = (),
+    maps: Sequence[SceneLoader] = (),
     workers: int | None = None,
     ray_address: str | None = None,
 ) -> dict[str, int]:
-    """Make what a folder lacks, and count each split's samples. No scenes means generated ones."""
-    distinct = {hashlib.sha256(scene.triangles_m.tobytes()).hexdigest(): scene for scene in scenes}
-    identity = {"format": FORMAT, "version": VERSION, "seed": seed, "maps": list(distinct)}
+    """Make what a folder lacks, and count each split's samples. No maps means generated buildings."""
+    loaders, names = {}, {}
+    for load in maps:
+        scene = load()
+        standing_room(scene)
+        digest = hashlib.sha256(scene.triangles_m.tobytes()).hexdigest()[:16]
+        loaders[digest], names[digest] = load, scene.name
+    identity = {"format": FORMAT, "version": VERSION, "seed": seed, "maps": list(loaders)}
     claim_folder(folder, identity)
     count = max(-(-samples // SAMPLES_PER_SHARD), read_manifest(folder, FORMAT, VERSION).get("shards", 0))
-    shards = list(_plan(seed, count, list(distinct.values())))
+    shards = list(_plan(seed, count, list(loaders)))
     missing = [shard for shard in shards if not (folder / shard.name).exists()]
+
+    def jobs() -> Iterator[tuple[_Shard, Scene | None]]:
+        for building, own in groupby(sorted(missing, key=lambda s: s.building or ""), lambda s: s.building):
+            yield from zip(own, repeat(loaders[building]() if building else None))
+
     done = (count - len(missing)) * SAMPLES_PER_SHARD
     with tqdm(desc="generate", total=count * SAMPLES_PER_SHARD, initial=done, unit=" samples") as progress:
-        for name, arrays in run_jobs(_make_shard, missing, workers, ray_address):
+        for name, arrays in run_jobs(_make_shard, jobs(), workers, ray_address):
             write_arrays(folder / name, arrays, compress=True)
             progress.update(SAMPLES_PER_SHARD)
     counts = {split: SAMPLES_PER_SHARD * sum(shard.split == split for shard in shards) for split in SPLITS}
-    buildings = {shard.scene.name: shard.split for shard in shards if shard.scene}
+    buildings = {names[shard.building]: shard.split for shard in shards if shard.building}
     write_manifest(folder, {**identity, "shards": count, "samples": counts, "buildings": buildings})
     return counts
 
@@ -68,16 +84,23 @@ def shard_paths(folder: Path, split: str) -> list[Path]:
     return paths
 
 
-def _plan(seed: int, count: int, scenes: Sequence[Scene]) -> Iterator[_Shard]:
+def _plan(seed: int, count: int, buildings: Sequence[str]) -> Iterator[_Shard]:
     for number in range(count):
-        building = number % len(scenes) if scenes else number
-        split = _SPLIT_OF_BUILDING[building % len(_SPLIT_OF_BUILDING)]
-        yield _Shard(seed, number, split, scenes[building] if scenes else None)
+        index = number % len(buildings) if buildings else number
+        split = _SPLIT_OF_BUILDING[index % len(_SPLIT_OF_BUILDING)]
+        yield _Shard(seed, number, split, buildings[index] if buildings else None)
 
 
-def _make_shard(shard: _Shard) -> tuple[str, dict[str, np.ndarray]]:
+def _make_shard(job: tuple[_Shard, Scene | None]) -> tuple[str, dict[str, np.ndarray]]:
+    shard, scene = job
     rng = np.random.default_rng([shard.seed, shard.number])
-    scene = shard.scene or generate_scene(int(rng.integers(1 << 32)), shard.split)
+    if shard.building and scene:
+        # A worker keeps its last map, whose ray tracer is slow to build.
+        if shard.building not in _in_hand:
+            _in_hand.clear()
+        scene = _in_hand.setdefault(shard.building, scene)
+    else:
+        scene = generate_scene(int(rng.integers(1 << 32)), shard.split)
     places_m = standing_room(scene)
     parts = []
     for _ in range(SOURCES_PER_SHARD):

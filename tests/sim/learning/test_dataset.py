@@ -80,7 +80,7 @@ def test_folder_of_another_run_is_left_alone(data, tmp_path):
 
 
 def test_map_that_is_given_twice_stays_in_one_split(tmp_path):
-    assert generate(tmp_path, 400, scenes=[generate_scene(0), generate_scene(0)], workers=1)["train"] == 400
+    assert generate(tmp_path, 400, maps=[lambda: generate_scene(0)] * 2, workers=1)["train"] == 400
     assert list(json.loads((tmp_path / "manifest.json").read_text())["buildings"].values()) == ["train"]
 
 

@@ -1,6 +1,7 @@
 """soundseek generate"""
 
 import argparse
+from functools import partial
 from pathlib import Path
 
 from soundseek.cli import Commands, bounded, report
@@ -18,7 +19,13 @@ def register(commands: Commands) -> None:
         "--samples", type=bounded(int, 1, 10**8), default=20000, metavar="N", help="(default 20000)"
     )
     parser.add_argument(
-        "--map", type=Path, nargs="+", default=[], metavar="M", help="(default: generated buildings)"
+        "--map",
+        type=Path,
+        nargs="+",
+        action="extend",
+        default=[],
+        metavar="M",
+        help="(default: generated buildings)",
     )
     add_mesh_options(parser)
     add_seed(parser)
@@ -30,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     from soundseek_sim.dataset import generate
     from soundseek_sim.scenes import load_scene
 
-    scenes = [load_scene(path, args.mesh_units, args.mesh_up) for path in args.map]
-    counts = generate(args.out, args.samples, args.seed, scenes, args.workers, args.ray_address)
+    maps = [partial(load_scene, path, args.mesh_units, args.mesh_up) for path in args.map]
+    counts = generate(args.out, args.samples, args.seed, maps, args.workers, args.ray_address)
     text = ", ".join(f"{count} {split}" for split, count in counts.items())
     report(args, {"folder": str(args.out), **counts}, f"{args.out}: {text} samples")
