@@ -3,13 +3,19 @@
 import shutil
 import signal
 import subprocess
+import sys
 
 import pytest
 import soundfile
 
 from rig.listening import knocks_from
 
-pytestmark = pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 launch is not installed")
+pytestmark = [
+    pytest.mark.skipif(not shutil.which("ros2"), reason="ros2 launch is not installed"),
+    pytest.mark.skipif(
+        " " in sys.executable, reason="colcon's executables cannot name a Python with a space"
+    ),
+]
 LAUNCH = ["ros2", "launch", "soundseek_bringup"]
 
 
