@@ -66,8 +66,8 @@ class Estimate:
         # The mean of front and back would be the side, so choose the half first.
         ahead = np.clip(np.cos(AZIMUTHS_RAD) * 100 + 0.5, 0, 1)[:, None]
         in_front = (self.bearings * ahead).sum() >= 0.5
-        # Squaring leans toward the mode. A plain median falls short at the sides, where the range ends.
-        half = self.bearings**2 * (ahead if in_front else 1 - ahead)
+        # The power leans toward the mode. A plain median falls short at the sides, where the range ends.
+        half = self.bearings**3 * (ahead if in_front else 1 - ahead)
         elevation = _median(ELEVATIONS_RAD, half.sum(axis=0))
         # Ears measure the lateral angle best: keep it, and let the azimuth follow from the elevation.
         edges = np.radians(np.arange(-92.5, 93, 5))

@@ -18,6 +18,8 @@ from soundseek_sim.training.encoders import CUE_STEPS
 Batch = dict[str, Tensor]
 FIELD_RANGE_DB = (-15.0, 25.0)
 _DROPOUT = 0.05
+# Each distance's weight. Data sets crowd round the source, and users' sounds are mostly a few metres away.
+_WORTH = np.array([[0.4, 0.9, 1.5, 3.0, 7.0], [0.3, 0.5, 1.5, 1.7, 0.9]])
 _PEAK_SOFTNESS_DB = 0.33
 _GAPS_M = cdist(*[FIELD_POINTS_M.reshape(-1, 2)] * 2).astype(np.float32)
 _GAPS_M[:, FIELD_SIZE**2 // 2] *= 1.25  # a false arrival is the worst miss
@@ -84,7 +86,8 @@ class CueModel(nn.Module):
             "peak": (0.4 * peaks.exp() * gaps_m - 0.25 * peaks * true_peaks).sum(1),
             "distance": 0.3 * functional.cross_entropy(distances, true_distances, reduction="none"),
         }
-        losses = {name: (loss * batch["heard"]).mean() for name, loss in when_heard.items()}
+        worth = _between(batch["distance_m"], _WORTH[0]) @ batch["heard"].new_tensor(_WORTH[1])
+        losses = {name: (loss * batch["heard"] * worth).mean() for name, loss in when_heard.items()}
         return losses | {
             "heard": 2 * functional.binary_cross_entropy_with_logits(heard[:, 0], batch["heard"])
         }
