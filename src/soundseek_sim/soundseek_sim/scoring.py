@@ -41,6 +41,10 @@ def summarise(records: Sequence[Record]) -> dict[str, Any]:
         summary[f"{name}_ci"] = [round(float(end), 4) for end in interval]
     times_s = [record["time_s"] for record, one in zip(records, scores, strict=True) if one["success"]]
     summary["arrival_s"] = round(float(np.mean(times_s)), 1) if times_s else None
+    decisions_ms = np.concatenate([record["decisions_ms"] for record in records])
+    summary["decision_ms"], summary["decision_p99_ms"] = (
+        np.percentile(decisions_ms, [50, 99]).round(1).tolist()
+    )
     summary["failures"] = dict(
         Counter(
             "wrong_place" if record["ending"] == "arrived" else record["ending"]

@@ -137,7 +137,11 @@ class FusionPolicy(Policy):
         if distance_m < ARRIVAL_M and not sounding:
             return Listen()
         if distance_m < min(_APPROACH_M, 1.2 * math.dist(goal_m, pose.xy_m) + 0.3):
-            goal_m = self._beside(goal_m, observation)
+            # One place tells the bearing but hardly the distance, so the first step goes straight on.
+            if len(self._belief.spots) == 1 and distance_m > ARRIVAL_M:
+                goal_m = pose.xy_m + (goal_m - pose.xy_m) * (distance_m - STAND_OFF_M) / distance_m
+            else:
+                goal_m = self._beside(goal_m, observation)
         goal_m = nearest_free(observation.map, goal_m)
         if (
             isinstance(self._command, GoTo)

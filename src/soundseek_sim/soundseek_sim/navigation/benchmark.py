@@ -111,6 +111,7 @@ def _outcome(run: Run) -> dict[str, Any]:
         "nearest_m": round(float(np.linalg.norm(poses[:, :2] - source_m[:2], axis=1).min()), 3),
         "time_s": run.time_s,
         "collisions": run.base.collisions,
+        "decisions_ms": run.decisions_ms,
         "poses": poses.round(4).tolist(),
     }
 

@@ -1,7 +1,9 @@
 """One agent in one episode: in the benchmark's steps, or in continuous time at a Stretch's speed."""
 
 import math
-from collections.abc import Callable
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -40,9 +42,17 @@ class Run:
     seek: Seek
     poses: list[Pose]
     heard: list[Heard] = field(default_factory=list)
+    decisions_ms: list[float] = field(default_factory=list)
     # In continuous time only: the last STEP_S of audio, and the rest of the planned path.
     block: np.ndarray | None = None
     planned_m: np.ndarray = field(default_factory=lambda: np.zeros((0, 2)))
+
+    @contextmanager
+    def deciding(self) -> Iterator[None]:
+        """Count the processor time of one decision."""
+        started_s = time.thread_time()
+        yield
+        self.decisions_ms.append(round(1000 * (time.thread_time() - started_s), 1))
 
     @property
     def time_s(self) -> float:
@@ -70,7 +80,9 @@ def run_in_steps(
         scan = (SCAN_ANGLES_RAD, scene.scan(base.pose, SCAN_ANGLES_RAD)) if "lidar" in sensors else None
         estimate = agent.hear(run.show.window(base.pose, time_s), depth, time_s)
         run.heard.append(Heard(estimate, base.odometry))
-        base.move(*_MOVES.get(body.act(time_s, base.odometry, estimate, depth, scan), (0.0, 0.0)))
+        with run.deciding():
+            action = body.act(time_s, base.odometry, estimate, depth, scan)
+        base.move(*_MOVES.get(action, (0.0, 0.0)))
         _close_step(run, agent, watch)
     return run
 
@@ -107,7 +119,9 @@ def run_continuously(
         )
         if heard:
             run.heard.append(heard)
-        if command := seek.step(Observation(robot.time_s, robot.odometry, floor, driver.state, heard)):
+        with run.deciding():
+            command = seek.step(Observation(robot.time_s, robot.odometry, floor, driver.state, heard))
+        if command:
             driver.start(command, robot.odometry)
         _close_step(run, agent, watch)
     return run
