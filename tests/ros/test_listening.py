@@ -72,11 +72,12 @@ def test_a_file_stands_in_for_the_device_and_the_doctor_examines_it(listener, tm
 
     listener.node.create_publisher(Audio, "audio", qos_profile_sensor_data)
     listener.processes.start_node("bridge", {})
+    listener.wait(lambda: "bridge" in listener.health)
     status, findings = doctor(listener, "--side", "right")
     assert status == 1 and {"swapped", "qos", "not_running"} <= findings.keys()
     assert "afp cannot receive /soundseek/audio" in findings["qos"]
-    listener.wait(lambda: listener.says("bridge", "no transform joins odom and base_link"))
-    assert listener.says("bridge", "nothing comes on /scan_filtered")
+    assert "no transform joins odom and base_link" in findings["bridge"]
+    assert "nothing comes on /scan_filtered" in findings["bridge"]
 
 
 def test_the_doctor_finds_a_side_door_to_the_microphone(listener, tmp_path):

@@ -11,9 +11,10 @@ from soundseek.geometry import Pose
 from soundseek.occupancy import OccupancyMap
 from soundseek.planning import free_run_m
 
-# An input that is this old is lost. Hearing gets longer, since one gap in the audio costs a whole window.
+# An input that is this old is lost.
 LOST_AFTER_S = 1.0
-HEARING_LOST_AFTER_S = 1.5
+# One gap in the audio costs hearing a whole window, and SLAM pauses to close a loop.
+SLOW_LOST_AFTER_S = 1.5
 _BRAKING_MARGIN_M = 0.25
 _SAME_OBSTACLE_M = 0.15
 

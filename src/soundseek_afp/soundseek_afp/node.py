@@ -11,7 +11,7 @@ from visualization_msgs.msg import Marker
 from soundseek.bands import DEFAULT_STRATEGY, STRATEGIES
 from soundseek.errors import SoundseekError
 from soundseek.hearing import Hearing
-from soundseek.safety import HEARING_LOST_AFTER_S, Watchdog
+from soundseek.safety import SLOW_LOST_AFTER_S, Watchdog
 from soundseek.windows import Block, Windower
 from soundseek_afp.display import field_marker
 from soundseek_msgs.msg import Audio, Depth
@@ -58,7 +58,7 @@ class AfpNode(SoundseekNode):
         self.create_subscription(Depth, "depth", self._on_depth, NEWEST)
 
     def health(self) -> Health:
-        alive = self._watchdog.alive("audio", HEARING_LOST_AFTER_S)
+        alive = self._watchdog.alive("audio", SLOW_LOST_AFTER_S)
         problem = (
             self._problem
             if alive

@@ -15,8 +15,8 @@ from soundseek.windows import BLOCK_S
 # PortAudio has no signal for an unplugged device: it just goes quiet.
 _SILENT_S = 1.0
 _RETRY_S = 1.0
-# Room for the callback to be late without a loss.
-_BUFFER_S = 4 * BLOCK_S
+# Room for the callback to be late. With more, a sound server hands over its audio in bigger, later lumps.
+_BUFFER_S = 2 * BLOCK_S
 
 
 class Chunk(NamedTuple):
@@ -89,10 +89,10 @@ class Device:
             self.problem = f"cannot open the sound device {self._name}: {error}. {device_advice()}"
         self._active_s = time.monotonic()
 
-    def _on_frames(self, frames: np.ndarray, _count: int, times: Any, status: Any) -> None:
+    def _on_frames(self, frames: np.ndarray, count: int, times: Any, status: Any) -> None:
         self._active_s = time.monotonic()
-        # PortAudio's times have an arbitrary origin.
-        taken_s = self._active_s - (times.currentTime - times.inputBufferAdcTime)
+        # PortAudio's times have an arbitrary origin. Through a sound server they leave out the block itself.
+        taken_s = self._active_s - max(times.currentTime - times.inputBufferAdcTime, count / self.rate_hz)
         self._deliver(Chunk(frames.copy(), taken_s, status.input_overflow or self._reopened))
         self._reopened = False
 

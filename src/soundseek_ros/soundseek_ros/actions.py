@@ -1,5 +1,6 @@
 """Both ends of an action, for nodes that look at their goals on a timer."""
 
+import time
 import uuid
 from collections.abc import Callable
 from typing import Any
@@ -11,6 +12,8 @@ from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.node import Node
 from rclpy.task import Future
 from unique_identifier_msgs.msg import UUID
+
+_ANSWER_S = 5.0
 
 
 class SentGoal:
@@ -24,15 +27,21 @@ class SentGoal:
         self.result: Any = None
         self.feedback: Any = None
         self._handle: Any = None
-        self._cancelled = False
+        self._sent_s = time.monotonic()
+        self.cancelled = False
         answer = client.send_goal_async(goal, self._on_feedback, UUID(uuid=list(self.id)))
         answer.add_done_callback(self._on_answer)
 
+    @property
+    def lost(self) -> bool:
+        """A server that has just been killed still looks ready, and what is sent to it gets no answer."""
+        return self.accepted is None and time.monotonic() - self._sent_s > _ANSWER_S
+
     def cancel(self) -> None:
         """Cancel it now, or as soon as it is accepted."""
-        if self._handle is not None and not self._cancelled and not self.done:
+        if self._handle is not None and not self.cancelled and not self.done:
             self._handle.cancel_goal_async()
-        self._cancelled = True
+        self.cancelled = True
 
     def _on_answer(self, future: Future) -> None:
         handle = future.result()
@@ -41,7 +50,7 @@ class SentGoal:
         if handle.accepted:
             self._handle = handle
             handle.get_result_async().add_done_callback(self._on_result)
-            if self._cancelled:
+            if self.cancelled:
                 handle.cancel_goal_async()
 
     def _on_feedback(self, message: Any) -> None:

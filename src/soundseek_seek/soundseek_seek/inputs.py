@@ -4,31 +4,32 @@ from collections.abc import Callable
 
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
+from rclpy.qos import QoSProfile
 
 from soundseek.geometry import Pose
 from soundseek.observation import Heard, Observation, PoseTrack
 from soundseek.occupancy import OccupancyMap
 from soundseek.orders import DriveState
-from soundseek.safety import HEARING_LOST_AFTER_S, Problem, Watchdog
+from soundseek.safety import SLOW_LOST_AFTER_S, Problem, Watchdog
 from soundseek_msgs.msg import BaseStatus, Hearing
 from soundseek_ros.convert import estimate_of, map_of, pose_of, seconds
 from soundseek_ros.node import LATCHED, NEWEST, SoundseekNode
 
 
 class Inputs:
-    def __init__(self, node: SoundseekNode, on_change: Callable[[], None]) -> None:
-        """`on_change` is called when there is a new estimate, or the base is not ready."""
+    def __init__(self, node: SoundseekNode, on_hearing: Callable[[], None]) -> None:
+        """`on_hearing` is called when there is a new estimate."""
         self.pose_message = PoseStamped()
         self.heard = False
-        self._node, self._on_change = node, on_change
+        self._node, self._tell = node, on_hearing
         self._watchdog = Watchdog(node.steady_s)
         self._track = PoseTrack()
         self._status = BaseStatus()
         self._map: OccupancyGrid | None = None
         self._hearing: Hearing | None = None
-        node.create_subscription(PoseStamped, "ears_pose", self._on_pose, 10)
-        node.create_subscription(BaseStatus, "base_status", self._on_status, NEWEST)
-        node.create_subscription(OccupancyGrid, "map", self._on_map, LATCHED)
+        node.collect(PoseStamped, "ears_pose", self._on_pose, QoSProfile(depth=20))
+        node.collect(BaseStatus, "base_status", self._on_status, NEWEST)
+        node.collect(OccupancyGrid, "map", self._on_map, LATCHED)
         node.create_subscription(Hearing, "hearing", self._on_hearing, NEWEST)
 
     @property
@@ -43,7 +44,7 @@ class Inputs:
             problems.append(Problem(self._status.reason, self._status.state == BaseStatus.REFUSING))
         elif not self._watchdog.alive("pose"):
             problems.append(Problem("the bridge sends no pose"))
-        if not self._watchdog.alive("hearing", HEARING_LOST_AFTER_S):
+        if not self._watchdog.alive("hearing", SLOW_LOST_AFTER_S):
             problems.append(Problem("no usable audio: run `soundseek doctor`"))
         return problems
 
@@ -63,8 +64,6 @@ class Inputs:
     def _on_status(self, message: BaseStatus) -> None:
         self._status = message
         self._watchdog.feed("status")
-        if message.state != BaseStatus.READY:
-            self._on_change()
 
     def _on_map(self, message: OccupancyGrid) -> None:
         self._map = message
@@ -72,4 +71,4 @@ class Inputs:
     def _on_hearing(self, message: Hearing) -> None:
         self._hearing, self.heard = message, message.heard
         self._watchdog.feed("hearing")
-        self._on_change()
+        self._tell()

@@ -57,7 +57,6 @@ class SeekNode(SoundseekNode):
         self._settings = declare(self, Settings, "seek")
         rehearse(make_policy(self._settings.policy))
         self._job: _Job | None = None
-        self._taken = False
         self._inputs = Inputs(self, self._tick)
         self._display = Display(self)
         self._seeking = self.create_publisher(Empty, "seeking", NEWEST)
@@ -66,7 +65,7 @@ class SeekNode(SoundseekNode):
         self.every(_TICK_S, self._tick)
 
     def health(self) -> Health:
-        return Health([], {"policy": self._settings.policy, "seeking": self._taken})
+        return Health([], {"policy": self._settings.policy, "seeking": self._job is not None})
 
     def close(self) -> bool:
         self._finish(SeekAction.Result.FAULT, "the seek node was shut down")
@@ -74,15 +73,18 @@ class SeekNode(SoundseekNode):
 
     def _accept(self, request: SeekAction.Goal) -> bool:
         sound = 0 <= request.time_limit_s <= LONGEST_S and math.isfinite(request.direction_rad)
-        if self._taken or self.closing or not sound:
-            return False
-        self._taken = True
-        return True
+        return sound and self._job is None and not self.closing
 
     def _start(self, goal: ServedGoal) -> None:
-        self._job = _Job(goal, self.steady_s())
+        if self._job is None:
+            self._job = _Job(goal, self.steady_s())
+        else:
+            # Two goals came so close together that both were accepted.
+            result = SeekAction.Result(ending=SeekAction.Result.FAULT, message="another seek is running")
+            goal.finish(result, succeeded=False)
 
     def _tick(self) -> None:
+        self.empty_inbox()
         job = self._job
         if job is None:
             return
@@ -112,6 +114,9 @@ class SeekNode(SoundseekNode):
 
     def _step(self, job: _Job, seek: Seek) -> None:
         state = DriveState.DONE
+        if job.drive and job.drive.lost:
+            self._finish(SeekAction.Result.FAULT, "the bridge did not answer a Drive goal")
+            return
         if job.drive and not job.drive.done:
             state = DriveState.BUSY
         elif job.drive:
@@ -155,7 +160,7 @@ class SeekNode(SoundseekNode):
         job.goal.handle.publish_feedback(feedback)
 
     def _finish(self, ending: int, message: str) -> None:
-        job, self._job, self._taken = self._job, None, False
+        job, self._job = self._job, None
         if job is None:
             return
         if job.drive:

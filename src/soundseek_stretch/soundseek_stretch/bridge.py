@@ -11,7 +11,7 @@ from soundseek.errors import SoundseekError
 from soundseek.geometry import Pose
 from soundseek.orders import DriveState, GoTo, Turn
 from soundseek.planning import MAX_GOAL_DISTANCE_M
-from soundseek.safety import Problem, Watchdog
+from soundseek.safety import LOST_AFTER_S, Problem, Watchdog
 from soundseek.transforms import floor_pose
 from soundseek_msgs.action import Drive
 from soundseek_msgs.msg import BaseStatus
@@ -54,7 +54,7 @@ class BridgeNode(SoundseekNode):
         self._status_publisher = self.create_publisher(BaseStatus, "base_status", NEWEST)
         self._map_publisher = self.create_publisher(OccupancyGrid, "map", LATCHED)
         self._path_publisher = self.create_publisher(Path, "path", NEWEST)
-        self.create_subscription(Empty, "seeking", lambda _: self._watchdog.feed("seeking"), NEWEST)
+        self.collect(Empty, "seeking", lambda _: self._watchdog.feed("seeking"), NEWEST)
         self._server = serve(self, Drive, "drive", _is_sound, self._start)
         self.every(_TICK_S, self._tick)
 
@@ -81,11 +81,17 @@ class BridgeNode(SoundseekNode):
 
     def _tick(self) -> None:
         now_s = self.steady_s()
-        dt_s, self._ticked_s = min(max(now_s - self._ticked_s, 0), 4 * _TICK_S), now_s
+        dt_s, self._ticked_s = now_s - self._ticked_s, now_s
+        # What waits in the inbox after a stall is old, and the guard has stopped the base by now.
+        if dt_s > LOST_AFTER_S:
+            self._finish(
+                Drive.Result.FAULT, f"the bridge stalled for {dt_s:.1f} s: the computer is overloaded"
+            )
+        self.empty_inbox()
         lost = self._frames.poll()
         self._problems = lost + self._backend.poll(self._watchdog.alive("seeking"))
         if self._goal is not None:
-            self._drive(self._goal, dt_s)
+            self._drive(self._goal, min(max(dt_s, 0), 4 * _TICK_S))
         self._publish_status()
         if not lost:
             self._publish_pose()

@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from rclpy.qos import QoSProfile, ReliabilityPolicy
 from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
@@ -12,6 +13,7 @@ from soundseek_ros.node import LATCHED, SENSOR, SoundseekNode
 from soundseek_stretch.backends.base import DriveFault
 from soundseek_stretch.settings import Settings
 
+_FLAGS = QoSProfile(depth=10, reliability=ReliabilityPolicy.BEST_EFFORT)
 _DRIVING_MODE = "navigation"
 _IDLE_MODES = ("position", "trajectory")
 _SWITCH_S = 3.0
@@ -30,12 +32,10 @@ class StretchDriver:
         if settings.driver == "none":
             return
         # Stretch 4 publishes these only when they change, and has no service for its mode.
-        qos = LATCHED if settings.driver == "stretch4" else SENSOR
+        qos = LATCHED if settings.driver == "stretch4" else _FLAGS
         for name, kind in (("is_runstopped", Bool), ("is_homed", Bool), ("mode", String)):
-            node.create_subscription(
-                kind, f"{settings.driver_namespace}/{name}", partial(self._on_state, name), qos
-            )
-        node.create_subscription(JointState, settings.joint_states_topic, self._on_joints, SENSOR)
+            node.collect(kind, f"{settings.driver_namespace}/{name}", partial(self._on_state, name), qos)
+        node.collect(JointState, settings.joint_states_topic, self._on_joints, SENSOR)
         if settings.driver == "stretch3":
             self._switch = node.create_client(
                 Trigger, f"{settings.driver_namespace}/switch_to_navigation_mode"

@@ -8,7 +8,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
 
 from soundseek.geometry import Pose
-from soundseek.safety import Problem, Watchdog
+from soundseek.safety import LOST_AFTER_S, SLOW_LOST_AFTER_S, Problem, Watchdog
 from soundseek.transforms import TransformError, TransformTree, floor_pose, matrix_of, matrix_of_pose
 from soundseek_ros.convert import EARS_FRAME, seconds, transform_message
 from soundseek_ros.node import LATCHED, SoundseekNode
@@ -31,8 +31,8 @@ class Frames:
         self._tree = TransformTree()
         self._watchdog = Watchdog(node.steady_s)
         static_topic = f"{settings.tf_topic}_static"
-        node.create_subscription(TFMessage, settings.tf_topic, partial(self._on_transforms, False), _MOVING)
-        node.create_subscription(TFMessage, static_topic, partial(self._on_transforms, True), _STATIC)
+        node.collect(TFMessage, settings.tf_topic, partial(self._on_transforms, False), _MOVING)
+        node.collect(TFMessage, static_topic, partial(self._on_transforms, True), _STATIC)
         self._publisher = node.create_publisher(TFMessage, settings.tf_topic, _MOVING)
         mount = matrix_of(settings.ears_xyz_m, settings.ears_rpy_rad)
         node.create_publisher(TFMessage, static_topic, LATCHED).publish(
@@ -44,14 +44,15 @@ class Frames:
             links = self._tree.moving_links(self._world, self._base)
             if not links:
                 raise TransformError(f"no moving transform joins {self._world} and {self._base}")
+            odometry = next(iter(links))
             for frame in links | self._tree.moving_links(self._base, EARS_FRAME):
-                if not self._watchdog.alive(frame):
+                if not self._watchdog.alive(frame, LOST_AFTER_S if frame == odometry else SLOW_LOST_AFTER_S):
                     raise TransformError(f"the transform to {frame} has stopped")
         except TransformError as error:
             advice = "start the base's driver with its odometry transform on, and for a map, SLAM or AMCL"
             return [Problem(f"{error}: {advice}")]
         # The odometry's stamp: localisers date theirs ahead.
-        self.time_s = next(iter(links.values()))
+        self.time_s = links[odometry]
         base = self._tree.lookup(self._world, self._base, self.time_s)
         self.base, self.ears = floor_pose(base), base @ self.in_base(EARS_FRAME, self.time_s)
         return []

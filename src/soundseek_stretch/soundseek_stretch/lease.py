@@ -34,7 +34,7 @@ class GuardLink:
         self._watchdog = Watchdog(node.steady_s)
         self._publisher = node.create_publisher(Lease, LEASE_TOPIC, LATCHED)
         self._publisher.publish(self._lease)
-        node.create_subscription(Empty, GUARDING_TOPIC, lambda _: self._watchdog.feed("guard"), NEWEST)
+        node.collect(Empty, GUARDING_TOPIC, lambda _: self._watchdog.feed("guard"), NEWEST)
 
     def problems(self) -> list[Problem]:
         if self._watchdog.alive("guard"):

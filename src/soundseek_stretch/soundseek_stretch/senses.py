@@ -33,7 +33,7 @@ class _Sensor:
         self._watchdog = Watchdog(node.steady_s)
         self._raw: bytes | None = None
         self._failure = ""
-        node.create_subscription(kind, topic, self._on_message, SENSOR, raw=True)
+        node.collect(kind, topic, self._on_message, SENSOR, raw=True)
 
     def poll(self) -> list[Problem]:
         if self._raw is not None and not self._watchdog.alive("used", _USE_EVERY_S):
@@ -79,7 +79,7 @@ class Senses:
         if depth_topic:
             self._sensors.append(_Sensor(node, frames, Image, depth_topic, self._use_depth))
             self._depth_publisher = node.create_publisher(Depth, "depth", NEWEST)
-            node.create_subscription(CameraInfo, self._info_topic, self._on_info, SENSOR)
+            node.collect(CameraInfo, self._info_topic, self._on_info, SENSOR)
 
     @property
     def map(self) -> OccupancyMap:

@@ -7,6 +7,7 @@ import sysconfig
 import time
 from pathlib import Path
 
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.action import ActionClient
 from std_msgs.msg import String
 
@@ -49,7 +50,11 @@ class Stack:
         self.status, self.hearing_s, self.nav2_events = BaseStatus(), 0.0, []
         self._errand = processes.folder / "errand.json"
         self._errand.write_text("[]")
-        self._client = None
+        self._client = ActionClient(self.node, Seek, "seek")
+        self._reporting = set()
+        self.node.create_subscription(
+            DiagnosticArray, "/diagnostics", lambda m: self._reporting.add(m.status[0].name), 10
+        )
         self._behaviour = self.node.create_publisher(String, "/nav2_double/behaviour", LATCHED)
         self.node.create_subscription(BaseStatus, "base_status", lambda m: setattr(self, "status", m), NEWEST)
         self.node.create_subscription(Hearing, "hearing", self._on_hearing, NEWEST)
@@ -94,7 +99,9 @@ class Stack:
                 "seek", values, ERRAND=str(self._errand), **with_paths(PYTHONPATH=HELPERS)
             )
             self.run_until(lambda: "ready" in self.processes.log("seek"), _START_S)
-            self._client = ActionClient(self.node, Seek, "seek")
+            # A killed node's server still looks ready, so wait until this one's messages come through.
+            self._reporting.clear()
+            self.run_until(lambda: "/soundseek/seek" in self._reporting, _START_S)
         if backend.startswith("nav2"):
             self.nav2_behaves("drive")
             if mapped:
@@ -146,7 +153,7 @@ class Stack:
         return goal.result
 
     def get_moving(self):
-        self.run_until(lambda: self.world.velocity[0] > 0.05, _START_S)
+        self.run_until(lambda: self.world.velocity[0] > 0.05, 60)
 
     def signal(self, number, *names):
         """Signal processes that are then expected to end, and give them back."""

@@ -8,6 +8,7 @@ from nav_msgs.msg import OccupancyGrid
 from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
+from rig.listening import knocks_from
 from soundseek.camera import DepthImage
 from soundseek.driving import STRETCH
 from soundseek.geometry import Grid, Pose
@@ -21,6 +22,7 @@ from soundseek_simbridge.stretch_topics import CAMERA, SCAN_ANGLES_RAD, StretchT
 STEP_S = 0.05
 RATE_HZ = 16_000
 WALL_M = 4.0
+_KNOCKS = knocks_from(30, RATE_HZ).T
 # Not the identity, so that a goal in the wrong frame shows.
 MAP_FROM_ODOM = Pose(10.0, 5.0, 0.0)
 
@@ -44,7 +46,8 @@ class World:
     def reset(self):
         self.pose, self.velocity = Pose(0.0, 0.0), (0.0, 0.0)
         self.commands = []  # the time of each, and whether it was to move
-        self.silent = set()  # any of audio, pose, slam, scan
+        self.sounding = False
+        self.silent = set()  # any of audio, pose, slam, scan, depth
         self.barrier_x_m = WALL_M  # what the lidar sees ahead, from wall to wall
         self.drop_x_m = math.inf
         self.topics.runstopped, self.topics.homed, self.topics.mode = False, True, "position"
@@ -65,7 +68,9 @@ class World:
         self.velocity = speed, rate = STRETCH.approach(self.velocity, self._wanted(), STEP_S)
         self.pose = Pose(*self.pose.to_world((speed * STEP_S, 0)).tolist(), self.pose.yaw_rad + rate * STEP_S)
         count = round(STEP_S * RATE_HZ)
-        noise = self._rng.normal(0, 0.01, (2, count))
+        noise = self._rng.normal(0, 1e-4, (2, count))
+        if self.sounding:
+            noise += _KNOCKS.take(self.steps * count + np.arange(count), axis=1, mode="wrap")
         if "audio" not in self.silent:
             self._audio.publish(audio_message(Block(noise, RATE_HZ, self.steps * count, self.time_s)))
         self.steps += 1
@@ -73,7 +78,7 @@ class World:
         self._publish_pose()
         if self.steps % 4 == 0 and "scan" not in self.silent:
             self.topics.publish_scan(self.time_s, self._scan())
-        if self.steps % 4 == 2:
+        if self.steps % 4 == 2 and "depth" not in self.silent:
             self.topics.publish_depth(self.time_s, self._depth())
 
     def _told(self, speed, rate):

@@ -53,6 +53,15 @@ def ctrl_c_on_the_launch(stack):
     assert [node.wait(20) for node in nodes] == [0, 0, 0]
 
 
+def stall_the_bridge(stack):
+    goal = stack.send(FAR)
+    stack.get_moving()
+    bridge = stack.processes.running["bridge"]
+    bridge.send_signal(signal.SIGSTOP)
+    assert stack.stop_delay_s(mend=lambda: bridge.send_signal(signal.SIGCONT)) <= LOST_S
+    assert goal.result.ending == Seek.Result.FAULT
+
+
 def lose(name):
     def inject(stack):
         goal = stack.send(FAR)
@@ -80,8 +89,15 @@ def kill(name):
 
 _EVERYWHERE = [cancel, runstop, lose("audio"), lose("pose"), kill("seek"), ctrl_c_on_the_launch]
 FAULTS = {
-    "cmd_vel": [mode_change, lose("scan"), ctrl_c_on_the_command, kill("bridge"), *_EVERYWHERE],
-    "nav2_jazzy": [lose("slam"), kill("guard"), kill("bridge"), *_EVERYWHERE],
+    "cmd_vel": [
+        mode_change,
+        stall_the_bridge,
+        lose("scan"),
+        ctrl_c_on_the_command,
+        kill("bridge"),
+        *_EVERYWHERE,
+    ],
+    "nav2_jazzy": [lose("slam"), lose("depth"), kill("guard"), kill("bridge"), *_EVERYWHERE],
     "nav2_humble": [kill("bridge")],
     "stretch_body": [runstop, lose("pose"), ctrl_c_on_the_launch],
 }

@@ -93,6 +93,29 @@ def test_the_command_prints_the_result_as_json(stack):
     assert (record["source_xy_m"], record["source_spread_m"]) == ([3, -1], 0.5)
 
 
+def test_every_sound_is_answered_once_until_a_runstop(stack):
+    world = stack.use("cmd_vel").world
+    stack.plan(("turn", 0.2))
+    stack.processes.start("command", [*SOUNDSEEK, "seek", "--every-sound"])
+
+    def printed(words):
+        return stack.processes.log("command").count(words)
+
+    stack.run_until(lambda: printed("Waiting"), 90)
+    stack.run_for(1.0)
+    assert world.commands == []
+    for count in (1, 2):
+        world.sounding = True
+        stack.run_until(lambda count=count: printed("Arrived") == count)
+        world.sounding = False
+        stack.run_until(lambda count=count: printed("Waiting") == count + 1)
+    assert world.pose.yaw_rad == pytest.approx(0.4, abs=0.12)
+    command = stack.processes.running.pop("command")
+    world.topics.runstopped = True
+    stack.run_until(lambda: command.poll() is not None)
+    assert command.returncode == 1 and printed("runstop")
+
+
 def test_the_base_brakes_in_time_for_what_appears_ahead_at_full_speed(stack):
     world = stack.use("cmd_vel").world
     stack.backend = None  # the bridge will remember the barrier

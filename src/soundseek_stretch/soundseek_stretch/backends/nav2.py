@@ -5,7 +5,7 @@ import math
 import numpy as np
 from nav_msgs.msg import OccupancyGrid
 
-from soundseek.errors import SoundseekError
+from soundseek.errors import InputError, SoundseekError
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.occupancy import LOW, OBSTACLE_FROM, OccupancyMap
 from soundseek.orders import DriveState, GoTo, Turn
@@ -31,6 +31,10 @@ _MOVING_M_S = 0.02
 class Nav2Backend(Backend):
     def __init__(self, node: SoundseekNode, settings: Settings, frames: Frames) -> None:
         super().__init__(node, settings, frames)
+        if node.resolve_topic_name("map") == node.resolve_topic_name(settings.map_topic):
+            raise InputError(
+                "map_topic", "the bridge publishes its own map there: give the nodes a namespace"
+            )
         self._nav2 = Nav2Link(node, settings.nav2_namespace)
         self._driver = StretchDriver(node, settings)
         self._guard = GuardLink(node, settings.cmd_vel_topic, settings.cmd_vel_stamped, self._nav2.actions)
@@ -41,7 +45,7 @@ class Nav2Backend(Backend):
         self._map_problem = f"no map on {settings.map_topic}: start SLAM, or a map server"
         self._command: GoTo | Turn | None = None
         self._sent: GoTo | Turn | None = None
-        node.create_subscription(OccupancyGrid, settings.map_topic, self._on_map, LATCHED)
+        node.collect(OccupancyGrid, settings.map_topic, self._on_map, LATCHED)
 
     @property
     def map(self) -> OccupancyMap:
@@ -55,7 +59,7 @@ class Nav2Backend(Backend):
         if self._command is None and self._nav2.idle:
             self._guard.release()
         problems = (
-            self._driver.poll(seeking) + self._nav2.problems() + self._senses.poll() + self._guard.problems()
+            self._driver.poll(seeking) + self._nav2.poll() + self._senses.poll() + self._guard.problems()
         )
         return [*problems, Problem(self._map_problem)] if self._map_problem else problems
 

@@ -34,28 +34,31 @@ class Nav2Link:
         self._question: Future | None = None
         self._goals: deque[SentGoal] = deque(maxlen=64)
         self._taken_over = False
-        node.create_subscription(
-            GoalStatusArray, f"{self.actions[0]}/_action/status", self._on_status, LATCHED
-        )
+        node.collect(GoalStatusArray, f"{self.actions[0]}/_action/status", self._on_status, LATCHED)
         node.every(_ASK_EVERY_S, self._ask)
 
     @property
     def idle(self) -> bool:
         return all(goal.done for goal in self._goals)
 
-    def problems(self) -> list[Problem]:
+    def poll(self) -> list[Problem]:
+        # A goal whose end never comes is given up once the guard has had time to cancel it.
+        if not self._watchdog.alive("obeying", 3 * _ANSWER_S):
+            self._goals.clear()
+        if not any(goal.cancelled and not goal.done for goal in self._goals):
+            self._watchdog.feed("obeying")
         if not (self._navigate.server_is_ready() and self._spin.server_is_ready()):
             reason = f"Nav2 does not serve {' and '.join(self.actions)}: start it, on this host"
         elif not self._watchdog.alive("active", _ANSWER_S):
             reason = "Nav2 is not active: it waits for SLAM, or on a saved map for an initial pose"
+        elif not self._watchdog.alive("obeying", _ANSWER_S):
+            reason = "Nav2 has not confirmed a cancel: see its log"
         elif self._taken_over:
             return [Problem("Nav2 is following somebody else's goal: cancel that", needs_person=True)]
         else:
             return []
-        # A Nav2 that starts again knows nothing of the old goals, and will never end them.
-        if not self._watchdog.alive("active", 2 * _ANSWER_S):
-            self._goals.clear()
-            self._taken_over = False
+        # A Nav2 that starts again will never say that the old goals have ended.
+        self._taken_over = False
         return [Problem(reason)]
 
     def navigate(self, pose: PoseStamped) -> None:
@@ -71,7 +74,11 @@ class Nav2Link:
 
     def state(self) -> DriveState:
         """Of the newest goal. Those that it replaced end as aborted, which means nothing."""
+        if not self._goals:
+            raise DriveFault("the bridge stalled, and lost track of Nav2's goal")
         goal = self._goals[-1]
+        if goal.lost:
+            raise DriveFault("Nav2 did not answer the goal: see its log")
         if goal.accepted is False:
             raise DriveFault("Nav2 rejected the goal: see its log")
         if goal.status == GoalStatus.STATUS_CANCELED:
