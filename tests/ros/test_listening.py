@@ -1,8 +1,10 @@
 """The capture node on a file, the AFP node, and the doctor that looks at both."""
 
+import ipaddress
 import json
 import signal
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -80,11 +82,21 @@ def test_a_file_stands_in_for_the_device_and_the_doctor_examines_it(listener, tm
     assert "nothing comes on /scan_filtered" in findings["bridge"]
 
 
-def test_the_doctor_finds_a_side_door_to_the_microphone(listener, tmp_path):
+def udp_addresses(pid):
+    """The addresses that a process's UDP sockets are bound to."""
+    sockets = {str(link.readlink()) for link in Path(f"/proc/{pid}/fd").iterdir()}
+    rows = (line.split() for line in Path(f"/proc/{pid}/net/udp").read_text().splitlines()[1:])
+    bound = (row[1].partition(":")[0] for row in rows if f"socket:[{row[9]}]" in sockets)
+    return {ipaddress.ip_address(bytes.fromhex(address)[::-1]) for address in bound}
+
+
+def test_the_microphone_stays_on_loopback_and_the_doctor_finds_a_side_door(listener, tmp_path):
     soundfile.write(tmp_path / "ears.wav", knocks_from(0), 48_000)
     listener.processes.start_node(
         "capture", {"file": str(tmp_path / "ears.wav")}, ROS_STATIC_PEERS="127.0.0.1"
     )
     listener.wait(lambda: listener.blocks)
+    addresses = udp_addresses(listener.processes.running["capture"].pid)
+    assert addresses and all(address.is_loopback or address.is_multicast for address in addresses)
     status, findings = doctor(listener)
     assert status == 1 and "ROS_STATIC_PEERS" in findings["open_to_network"]

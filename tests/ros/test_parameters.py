@@ -90,7 +90,8 @@ def test_the_manual_lists_each_parameter_as_it_is_declared(node):
     ("environment", "exposed"),
     [
         ({"ROS_DISTRO": "jazzy", "ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET"}, True),
-        ({"ROS_DISTRO": "jazzy", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}, False),
+        ({"ROS_DISTRO": "jazzy", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}, True),
+        (network.host_only({"ROS_DISTRO": "jazzy"}), False),
         ({"ROS_DISTRO": "humble", "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}, True),
         ({"ROS_DISTRO": "humble", "ROS_LOCALHOST_ONLY": "1"}, False),
         ({"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", "RMW_IMPLEMENTATION": "rmw_zenoh_cpp"}, True),

@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping
+from pathlib import Path
 
 SWITCH = "SOUNDSEEK_NETWORK"
-# Each of these can bring in other hosts, whatever the discovery range.
+# Each of these can bring in other hosts.
 SIDE_DOORS = (
     "ROS_STATIC_PEERS",
     "ROS_DISCOVERY_SERVER",
@@ -12,13 +13,20 @@ SIDE_DOORS = (
     "FASTDDS_DEFAULT_PROFILES_FILE",
     "CYCLONEDDS_URI",
 )
+_LOOPBACK_PROFILE = Path(__file__).resolve().with_name("loopback.xml")
 
 
 def host_only(environment: Mapping[str, str] = os.environ) -> dict[str, str]:
-    """The variables that keep this distribution's DDS on the host."""
+    """The variables that keep this distribution's DDS on the host, as far as any can."""
     if environment.get("ROS_DISTRO") == "humble":
         return {"ROS_LOCALHOST_ONLY": "1"}
-    return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    if not _is_fast_dds(environment):
+        return {"ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    # Jazzy's LOCALHOST still answers any host that names this one as its static peer.
+    return {
+        "ROS_AUTOMATIC_DISCOVERY_RANGE": "SYSTEM_DEFAULT",
+        "FASTRTPS_DEFAULT_PROFILES_FILE": str(_LOOPBACK_PROFILE),
+    }
 
 
 def confine() -> None:
@@ -29,11 +37,18 @@ def confine() -> None:
 
 def exposure(environment: Mapping[str, str] = os.environ) -> str:
     """Why other hosts may reach a process with this environment, or nothing."""
+    closed = host_only(environment)
     if "zenoh" in environment.get("RMW_IMPLEMENTATION", ""):
         return "Zenoh's router decides who connects. Make it listen on localhost alone"
-    if not host_only(environment).items() <= environment.items():
+    if not closed.items() <= environment.items():
         return f"discovery covers the network. Unset {SWITCH}, or launch with network:=host"
+    if environment.get("ROS_DISTRO") != "humble" and not _is_fast_dds(environment):
+        return "this DDS may answer a host that names this one as its peer. Use Fast DDS, or a firewall"
     for name in SIDE_DOORS:
-        if environment.get(name):
+        if name not in closed and environment.get(name):
             return f"{name} is set, and can name other hosts. Unset it"
     return ""
+
+
+def _is_fast_dds(environment: Mapping[str, str]) -> bool:
+    return "fastrtps" in (environment.get("RMW_IMPLEMENTATION") or "fastrtps")
