@@ -26,10 +26,11 @@ _TRACED_REACH_M = 12.0
 _RECENT_SPOTS = 8
 _OLD_SPOTS = 12
 _OLD_SPACING_M = 0.9
-_FADING = 0.88  # each newer spot leaves this much of an older one's weight
+# Each newer spot leaves this much of an older one's weight. Only bearings are also kept for long.
+_FADING, _SLOW_FADING = 0.75, 0.93
 # The weight of each cue. Those of motion hold whatever the source's loudness, and even if the network has
 # every distance wrong by one factor, as it may in a real room. Those of single clips do not.
-_MOTION = {"bearings": 0.7, "level change": 0.4, "distance change": 0.5}
+_MOTION = {"bearings": 1.0, "level change": 0.8, "distance change": 1.2}
 _CLIPS = {"distances": 0.4, "fields": 0.2}
 _LEVEL_SLOPE_DB = 5.2  # for each factor of e in distance; echoes make it less than the open air's 8.7
 _LEVEL_SPREAD_DB = 1.5  # between places, for a steady sound
@@ -104,7 +105,8 @@ class Belief:
 
     def _cues(self, grid: Grid) -> dict[str, np.ndarray]:
         """Each kind of evidence for each cell, summed over the spots."""
-        weights = (_FADING ** np.arange(len(self.spots))[::-1]).astype(np.float32)
+        ages = np.arange(len(self.spots), dtype=np.float32)[::-1]
+        weights = _FADING**ages
         layers = Layers(
             *np.stack([spot.layers_on(grid) for spot in self.spots], axis=1).reshape(4, len(weights), -1)
         )
@@ -118,7 +120,7 @@ class Belief:
         readings = [spot.reading for spot in self.spots]
         by_level = misfit([-reading.level_db / _LEVEL_SLOPE_DB for reading in readings])
         cues = {
-            "bearings": weights @ layers.bearing_logs,
+            "bearings": (weights + _SLOW_FADING**ages) / 2 @ layers.bearing_logs,
             "level change": -by_level * _LEVEL_SLOPE_DB**2 / (2 * self._level_variance_db2()),
             "distance change": -misfit([reading.log_distance for reading in readings]),
             "distances": weights @ layers.distance_logs,

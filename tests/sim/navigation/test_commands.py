@@ -5,11 +5,18 @@ from pathlib import Path
 import imageio_ffmpeg
 import numpy as np
 import pytest
+import shapely
 import soundfile
 from PIL import Image
 
+from soundseek.features import RATE_HZ
+from soundseek.geometry import Pose
 from soundseek.orders import Ending, Stop
 from soundseek.policies import Policy
+from soundseek_sim.acoustics import Source, trace
+from soundseek_sim.heads import parametric_head
+from soundseek_sim.materials import Finish, material
+from soundseek_sim.scenes.plan import raise_plan
 
 BENCH = ("bench", "navigation", "--workers", 1)
 
@@ -89,7 +96,13 @@ def test_a_run_resumes_and_extends_to_the_same_result(command, tmp_path):
     command(*quitter, 3, "--out", tmp_path / "b")
     assert first.stat().st_mtime_ns == written
     assert resumed["failures"] == {"wrong_place": 3}
-    a, b = ([file.read_text() for file in sorted((tmp_path / name).glob("*/*.json"))] for name in "ab")
+    a, b = (
+        [
+            json.loads(file.read_text()) | {"decisions_ms": None}
+            for file in sorted((tmp_path / name).glob("*/*.json"))
+        ]
+        for name in "ab"
+    )
     assert a == b
 
 
@@ -121,3 +134,21 @@ def test_bad_input_is_named_and_writes_nothing(command, tmp_path, monkeypatch, w
     assert (status, lines) == (2, [])
     assert message in said
     assert not Path("out").exists()
+
+
+def test_far_responses_bring_no_arrival(command, tmp_path):
+    """Responses of a head in the open, 2 and 3 m from the source."""
+    head, rows = parametric_head(), ["file,room,azimuth_deg,distance_m"]
+    foam = material("foam", [1.0], [0.0])
+    scene = raise_plan("open", shapely.box(-5, -5, 5, 5), finish=Finish(foam, foam, (foam,)))
+    acoustics = trace(scene, Source(0, 0, 1.25))
+    for distance_m, azimuth_deg in [(3, 0), *((2, azimuth_deg) for azimuth_deg in range(-90, 91, 10))]:
+        response = acoustics.response(Pose(-distance_m, 0, -math.radians(azimuth_deg)), head)
+        soundfile.write(tmp_path / f"{len(rows)}.wav", response.T, RATE_HZ, "FLOAT")
+        rows.append(f"{len(rows)}.wav,open,{azimuth_deg},{distance_m}")
+    (tmp_path / "index.csv").write_text("\n".join(rows))
+    _, [turning, approach], _ = command("bench", "stopping", tmp_path)
+    assert (turning["arrivals"], turning["facing_within_30_deg"]) == (0, 1)
+    assert approach["arrivals_by_distance_m"] == {"3": 0, "2": 0}
+    _, [turning, approach], _ = command("bench", "stopping", tmp_path, "--policy", QUITTER)
+    assert (turning["arrivals"], approach["arrivals_by_distance_m"]["3"]) == (1, 1)

@@ -68,7 +68,14 @@ def test_the_robot_gathers_speed_as_a_stretch_does(corner):
 
 
 def outcome(ending, distance_m, path_m):
-    return {"ending": ending, "shortest_m": 10, "distance_m": distance_m, "path_m": path_m, "time_s": 9}
+    return {
+        "ending": ending,
+        "shortest_m": 10,
+        "distance_m": distance_m,
+        "path_m": path_m,
+        "time_s": 9,
+        "decisions_ms": [1],
+    }
 
 
 @pytest.mark.parametrize(

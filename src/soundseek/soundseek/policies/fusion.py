@@ -19,6 +19,9 @@ STAND_OFF_M = 0.6
 _MOTION_WITHIN_M = 1.2
 _MOTION_PROBABILITY = 0.5
 _LEAST_TRAVEL_M = 0.4
+_SOUNDS_NEAR_M = 2.0
+_CIRCLED_SPOTS = 5
+_LEAST_STEP_M = 0.3
 _APPROACH_M = 2.2
 _ORBIT_RAD = math.radians(60)
 _FACING_RAD = math.radians(20)
@@ -41,6 +44,7 @@ class FusionPolicy(Policy):
         self._listened_at_m = self._sent_at_m = np.zeros(2)
         self._settling_turns = 0
         self._side = 1
+        self._convinced_at: set[Spot] = set()
         self._due_s = -math.inf
         self._faced_at: Spot | None = None
 
@@ -89,19 +93,24 @@ class FusionPolicy(Policy):
             return None
         self._due_s = observation.time_s + _RETHINK_S
         self._posterior = posterior = self._belief.posterior(observation.map, pose.xy_m)
-        if self._has_arrived(posterior, pose):
+        if self._has_arrived(posterior):
             return self._finish(posterior.source, pose, heard.still)
         if len(self._belief.spots) == 1 and (turn := self._settling_turn(posterior, pose)):
             return turn if heard.estimate.heard else None
         return self._go(posterior, observation, heard.estimate.heard)
 
-    def _has_arrived(self, posterior: Posterior, pose: Pose) -> bool:
-        return (
-            max(math.dist(spot.xy_m, self._belief.spots[-1].xy_m) for spot in self._belief.spots)
-            >= _LEAST_TRAVEL_M
-            and posterior.within(ARRIVAL_M) >= ARRIVAL_PROBABILITY
-            and posterior.within_by_motion(_MOTION_WITHIN_M) >= _MOTION_PROBABILITY
-        )
+    def _has_arrived(self, posterior: Posterior) -> bool:
+        spots = self._belief.spots
+        if posterior.within_by_motion(_MOTION_WITHIN_M) < _MOTION_PROBABILITY:
+            self._convinced_at.clear()
+            return False
+        travel_m = max(math.dist(spot.xy_m, spots[-1].xy_m) for spot in spots)
+        if travel_m < _LEAST_TRAVEL_M or posterior.within(ARRIVAL_M) < ARRIVAL_PROBABILITY:
+            return False
+        self._convinced_at.add(spots[-1])
+        # Echoes off a wall can seem to come from one point too, but they sound far, and do not bear circling.
+        sounds_near = np.mean([spot.reading.log_distance for spot in spots[-2:]]) < math.log(_SOUNDS_NEAR_M)
+        return bool(sounds_near) or len(self._convinced_at) >= _CIRCLED_SPOTS
 
     def _finish(self, source: SourceEstimate, pose: Pose, still: bool) -> Command:
         """Face the source, and hear it once more standing."""
@@ -138,8 +147,9 @@ class FusionPolicy(Policy):
             return Listen()
         if distance_m < min(_APPROACH_M, 1.2 * math.dist(goal_m, pose.xy_m) + 0.3):
             # One place tells the bearing but hardly the distance, so the first step goes straight on.
-            if len(self._belief.spots) == 1 and distance_m > ARRIVAL_M:
-                goal_m = pose.xy_m + (goal_m - pose.xy_m) * (distance_m - STAND_OFF_M) / distance_m
+            if len(self._belief.spots) == 1 and posterior.within(STAND_OFF_M) < 0.5:
+                step_m = max(distance_m - STAND_OFF_M, _LEAST_STEP_M)
+                goal_m = pose.xy_m + (goal_m - pose.xy_m) * step_m / max(distance_m, _LEAST_STEP_M)
             else:
                 goal_m = self._beside(goal_m, observation)
         goal_m = nearest_free(observation.map, goal_m)
