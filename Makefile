@@ -12,7 +12,7 @@ RUN := scripts/in-workspace
 COLCON := $(RUN) --underlay python -m colcon --log-base build/log build --event-handlers desktop_notification-
 PACKAGING := $(wildcard src/*/package.xml src/*/setup.py src/soundseek_msgs/*/*.* launch/*.py config/*/*)
 
-.PHONY: build demo test test-system test-oldest lint clean
+.PHONY: build demo demo-gazebo test test-system test-oldest lint clean
 .NOTPARALLEL:
 
 ## What a robot needs: the core and the nodes, with no simulator and no torch.
@@ -23,13 +23,17 @@ build: $(DONE)/workspace
 demo: $(DONE)/sim build
 	@$(RUN) python -m soundseek_simbridge.demo $(ARGS)
 
+## The same, with Gazebo as the robot's body. It needs micromamba, and 3 GB of disk.
+demo-gazebo: $(DONE)/sim build build/gazebo/done
+	@$(RUN) python -m soundseek_simbridge.demo --gazebo build/gazebo $(ARGS)
+
 # The ROS tests mostly wait for a slow robot, so several files run at once.
 test: $(DONE)/dev $(DONE)/stand-ins build
 	$(RUN) python -m pytest --ignore tests/system --numprocesses 3 --dist loadfile $(ARGS)
 
-## The tests that play sound through PulseAudio and PortAudio.
-test-system: $(DONE)/dev build
-	scripts/apt-install libportaudio2 libasound2-plugins pulseaudio pulseaudio-utils
+## The tests that need other programs: PulseAudio, PortAudio, eSpeak and Gazebo.
+test-system: $(DONE)/dev build build/gazebo/done
+	scripts/apt-install espeak-ng libportaudio2 libasound2-plugins pulseaudio pulseaudio-utils
 	$(RUN) python -m pytest tests/system $(ARGS)
 
 ## The core's tests on Python 3.10 and numpy 1.26, as on a Stretch 3.
@@ -65,6 +69,12 @@ $(DONE)/dev: $(DONE)/core
 	$(INSTALL) '.[train,dev]'
 	$(PIP) --no-deps --upgrade --target build/stretch_body -r requirements/stretch-body.txt
 	@touch $@ $(DONE)/sim
+
+build/gazebo/done: | $(DONE)/core
+	scripts/apt-install libegl1 libegl-mesa0 libgl1-mesa-dri
+	micromamba create --quiet --yes --prefix "$$PWD/build/gazebo" --channel conda-forge gz-sim=10 gz-transport-python \
+	  gz-msgs-python python=$$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
+	@touch $@
 
 # The wheels have no tf2_msgs, so there its stand-in joins the workspace.
 $(DONE)/workspace: $(DONE)/core $(PACKAGING) install/local_setup.bash

@@ -15,6 +15,7 @@
     weights: ""
     strategy: ""
     band_errors: ""
+    calibration: ""
 
 /soundseek/seek:
   ros__parameters:
@@ -55,3 +56,28 @@
     map: ""
     sound: ""
     seed: 0
+    gazebo: ""
+
+/soundseek/neck:
+  ros__parameters:
+    port: /dev/ttyUSB0
+    baud_rate: 57600
+    servo: RX-64
+    ids: [1, 2, 3]
+    zeros_rad: [0.0, 0.0, 0.0]
+    reversed: [false, false, false]
+    limits_rad: [2.44, 0.78, 0.52]
+    speed_rad_s: 1.5
+    orient: false
+
+/soundseek/online:
+  ros__parameters:
+    file: ears.safetensors
+    image_topic: /camera/image_raw
+    camera_rpy_rad: [0.0, 0.0, 0.0]
+
+/soundseek/play:
+  ros__parameters:
+    bag: ""
+    audio_topic: ""
+    rate: 1.0

@@ -13,8 +13,8 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import Action, LaunchDescription
 from soundseek.errors import InputError
+from soundseek.parameters import Config
 from soundseek_bringup.launching import argument, describe, microphone_arguments
-from soundseek_ros.config import Config
 
 
 def include(package: str, file: str, **arguments: str) -> Action:

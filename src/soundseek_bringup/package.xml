@@ -22,6 +22,7 @@
   <exec_depend>soundseek_ros</exec_depend>
   <exec_depend>soundseek_seek</exec_depend>
   <exec_depend>soundseek_stretch</exec_depend>
+  <exec_depend>tf2_ros</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -8,5 +8,9 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/soundseek_head"]),
         ("share/soundseek_head", ["package.xml"]),
     ],
-    entry_points={"console_scripts": ["capture = soundseek_head.capture:main"]},
+    entry_points={
+        "console_scripts": [
+            f"{name} = soundseek_head.{name}:main" for name in ("capture", "neck", "online", "play")
+        ]
+    },
 )

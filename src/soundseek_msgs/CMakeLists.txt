@@ -9,6 +9,7 @@ find_package(std_msgs REQUIRED)
 
 rosidl_generate_interfaces(${PROJECT_NAME}
   action/Drive.action
+  action/LookAt.action
   action/Seek.action
   msg/Audio.msg
   msg/BaseStatus.msg

@@ -9,4 +9,5 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/soundseek_ros"]),
         ("share/soundseek_ros", ["package.xml"]),
     ],
+    entry_points={"soundseek.commands": ["record = soundseek_ros.command:register"]},
 )

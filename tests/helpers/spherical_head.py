@@ -5,11 +5,12 @@ import numpy as np
 RADIUS_M, SOUND_M_S = 0.0875, 343.0
 
 
-def binaural(azimuth_deg, rate_hz=48000, seconds=1.0, seed=0, top_hz=7000):
-    """Bursts of noise through Brown and Duda's head: Woodworth's delay and a one-pole shadow."""
+def binaural(azimuth_deg, rate_hz=48000, seconds=1.0, seed=0, top_hz=7000, sound=None):
+    """Bursts of noise, or a sound, through Brown and Duda's head: Woodworth's delay and a one-pole shadow."""
     rng = np.random.default_rng(seed)
     count = round(seconds * rate_hz)
     bursts = rng.standard_normal(count) * np.exp(-((np.arange(count) / rate_hz + 0.07) % 0.2) / 0.04)
+    bursts = bursts if sound is None else 0.3 * sound / sound.std()
     frequencies_hz = np.fft.rfftfreq(count, 1 / rate_hz)
     ratio = 1j * np.pi * frequencies_hz * RADIUS_M / SOUND_M_S
     ears = []

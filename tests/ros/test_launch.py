@@ -19,7 +19,7 @@ pytestmark = [
 LAUNCH = ["ros2", "launch", "soundseek_bringup"]
 
 
-@pytest.mark.parametrize("name", ["listen", "robot", "sim", "stretch"])
+@pytest.mark.parametrize("name", ["head", "listen", "replay", "robot", "sim", "stretch"])
 def test_each_file_describes_its_arguments(name):
     shown = subprocess.check_output([*LAUNCH, f"{name}.launch.py", "--show-args"], text=True)
     assert all(f"'{argument}'" in shown for argument in ("config", "namespace", "use_sim_time", "network"))

@@ -1,4 +1,5 @@
 import importlib
+import json
 import math
 import re
 from pathlib import Path
@@ -6,10 +7,11 @@ from pathlib import Path
 import pytest
 
 from soundseek.errors import InputError
+from soundseek.parameters import fields_of
 from soundseek_bringup.plan import configure, profiles
 from soundseek_ros import network
 from soundseek_ros.config import NODES, read_config
-from soundseek_ros.parameters import fields_of, validate
+from soundseek_ros.parameters import settings_of
 from soundseek_ros.processes import MODULES
 
 SETTINGS = {node: importlib.import_module(MODULES[node]).Settings for node in NODES}
@@ -24,7 +26,7 @@ DOCS = Path(__file__).parents[2] / "docs"
 )
 def test_every_profile_is_valid(arguments):
     for node, values in configure(arguments).items():
-        assert vars(validate(SETTINGS[node], node, values)) == values
+        assert vars(settings_of(SETTINGS[node], node, values)) == values
 
 
 @pytest.mark.parametrize(
@@ -43,7 +45,7 @@ def test_every_profile_is_valid(arguments):
 )
 def test_a_bad_value_is_refused_with_what_is_allowed(values, words):
     with pytest.raises(InputError, match=words):
-        validate(SETTINGS["bridge"], "bridge", values)
+        settings_of(SETTINGS["bridge"], "bridge", values)
 
 
 @pytest.mark.parametrize(
@@ -58,6 +60,11 @@ def test_a_mistyped_file_is_refused(tmp_path, text, words):
     (tmp_path / "mine.yaml").write_text(text)
     with pytest.raises(InputError, match=words):
         read_config(tmp_path / "mine.yaml")
+
+
+def test_the_commands_and_the_node_have_the_same_neck_by_default():
+    defaults = vars(SETTINGS["neck"]())
+    assert json.loads(json.dumps(defaults)) == configure({})["neck"]
 
 
 def test_a_users_file_overrides_the_profile_and_an_argument_overrides_both(tmp_path):

@@ -11,7 +11,6 @@ from soundseek.windows import Block
 # How much of a stamp's error each block takes out, and at most what part of its own length.
 _CLOCK_GAIN = 0.02
 _CLOCK_SLEW = 0.01
-_CLOCK_STEP_S = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,8 +36,10 @@ class ChannelMap:
 class SampleClock:
     """Stamps that count samples, and so do not jitter, yet follow the system's clock as the card's drifts."""
 
-    def __init__(self, rate_hz: int) -> None:
+    def __init__(self, rate_hz: int, step_s: float = 1.0) -> None:
+        """An error of more than `step_s` is a gap."""
         self.rate_hz = rate_hz
+        self._step_s = step_s
         self.gaps = 0
         self.lost_samples = 0
         self._next_sample = 0
@@ -49,7 +50,7 @@ class SampleClock:
         if self._origin_s is None:
             self._origin_s, after_loss = seen_s, False
         error_s = seen_s - self._origin_s - self._next_sample / self.rate_hz
-        if after_loss or abs(error_s) > _CLOCK_STEP_S:
+        if after_loss or abs(error_s) > self._step_s:
             # The device says that samples were lost, but only the clock can say how many.
             lost = max(1, round(error_s * self.rate_hz))
             self.gaps += 1

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from soundseek.geometry import lateral_angle, wrap_angle
+from soundseek.geometry import lateral_angle, unit_vectors, wrap_angle
 
 WINDOW_S = 1.0
 FIELD_SIZE = 9
@@ -16,6 +16,7 @@ FIELD_POINTS_M = (np.moveaxis(np.indices((FIELD_SIZE, FIELD_SIZE)), 0, -1) - FIE
 AZIMUTHS_RAD = np.radians(np.arange(-180, 180, 5))
 # Closest near the level, where most sounds are.
 ELEVATIONS_RAD = np.radians([-70, -50, -33, -20, -9, 0, 9, 20, 33, 50, 70])
+BEARING_VECTORS = unit_vectors(AZIMUTHS_RAD[:, None], ELEVATIONS_RAD)
 # From 0.25 to 22.6 m. The first and last also stand for all that is nearer and farther.
 DISTANCES_M = 0.25 * 2 ** (np.arange(14) / 2)
 CONFIDENCE_WITHIN_RAD = math.radians(10)
@@ -36,6 +37,9 @@ class Estimate:
     distances: np.ndarray  # the probability over DISTANCES_M, along the floor by the sound's own path
     band_hz: tuple[float, float]  # what was listened to
     band_weights: tuple[float, ...] = ()  # the strategy's weight for each band, where it chooses among them
+    refined_rad: tuple[float, float] | None = (
+        None  # a calibration's azimuth and elevation, finer than the bins
+    )
 
     @property
     def peak_xy_m(self) -> np.ndarray:
@@ -55,6 +59,10 @@ class Estimate:
         return self._direction_rad[1]
 
     @property
+    def direction(self) -> np.ndarray:
+        return unit_vectors(*self._direction_rad)
+
+    @property
     def confidence(self) -> float:
         """The probability that the azimuth is within 10 degrees."""
         off_rad = np.abs(wrap_angle(AZIMUTHS_RAD - self.azimuth_rad))
@@ -63,6 +71,8 @@ class Estimate:
 
     @cached_property
     def _direction_rad(self) -> tuple[float, float]:
+        if self.refined_rad:
+            return self.refined_rad
         # The mean of front and back would be the side, so choose the half first.
         ahead = np.clip(np.cos(AZIMUTHS_RAD) * 100 + 0.5, 0, 1)[:, None]
         in_front = (self.bearings * ahead).sum() >= 0.5

@@ -6,6 +6,7 @@ The cues do not change with the level, with either channel's gain, or with a DC 
 import math
 
 import numpy as np
+import soxr
 from numba import njit
 from scipy import fft
 
@@ -27,7 +28,16 @@ SETTINGS = {"rate_hz": RATE_HZ, "frame": FRAME, "hop": HOP, "bins": BINS, "cues_
 
 _HANN = np.hanning(FRAME + 1)[:-1].astype(np.float32)
 _FLOOR = 1e-7
+_ONSET_POOLS = np.array([0, 0, 0.25, 0.25, 0.5], np.float32)
 _WALL_HEIGHTS_M = (1.0, 2.0)
+
+
+def at_model_rate(samples: np.ndarray, rate_hz: float) -> np.ndarray:
+    """Audio (2, n) as float32 at RATE_HZ."""
+    samples = samples.astype(np.float32, copy=False)
+    return (
+        samples if rate_hz == RATE_HZ else np.ascontiguousarray(soxr.resample(samples.T, rate_hz, RATE_HZ).T)
+    )
 
 
 def spectrogram(samples: np.ndarray) -> np.ndarray:
@@ -57,10 +67,9 @@ def interaural_cues(spectra: np.ndarray, band_hz: tuple[float, float] = FULL_BAN
     # Bring the ears to one level, mostly by the low frequencies, where a head casts no shadow.
     trust = shared / (shared + 1e-6 * shared.max()) / BIN_CENTRES_HZ
     tilt = math.exp(np.log(powers[0] / powers[1]) @ trust / trust.sum() / 2)
-    gains = np.outer([1 / tilt, tilt], inside) / (2 * shared.max())
-    mean = (gains * powers).sum(axis=0) + _FLOOR
-    scales = np.sqrt(gains / mean).astype(np.float32)
-    pools, fluctuation = _pool(spectra, scales, (_FLOOR / mean).astype(np.float32))
+    pools, fluctuation, mean = _pool_at(
+        spectra, powers, np.outer([1 / tilt, tilt], inside) / (2 * shared.max())
+    )
 
     cues = np.empty((BINS, CUES), np.float32)
     # The constant shrinks what rests on a frame or two.
@@ -72,7 +81,26 @@ def interaural_cues(spectra: np.ndarray, band_hz: tuple[float, float] = FULL_BAN
     return np.clip(cues, -1, 1)
 
 
-@njit(cache=True, fastmath=True, error_model="numpy")
+def interaural_vectors(spectra: np.ndarray, band_hz: tuple[float, float]) -> np.ndarray:
+    """At onsets: the cross-spectrum and the level difference as (BINS, 3), of length 1 for one clear source.
+
+    These are for a calibration, which knows the ears' gains, so the ears are not brought to one level.
+    """
+    powers = bin_powers(spectra) + 1e-30
+    pools = _pool_at(spectra, powers, np.outer([1, 1], in_band(band_hz)) / (2 * powers.max()))[0]
+    onsets = np.tensordot(_ONSET_POOLS, pools / (pools[:, 3:] + 0.05), 1)
+    return np.ascontiguousarray(onsets[:3].T)
+
+
+def _pool_at(
+    spectra: np.ndarray, powers: np.ndarray, gains: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The pools, the fluctuation and each bin's mean power, with these gains on each ear's power."""
+    mean = (gains * powers).sum(axis=0) + _FLOOR
+    return *_pool(spectra, np.sqrt(gains / mean).astype(np.float32), (_FLOOR / mean).astype(np.float32)), mean
+
+
+@njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
 def _pool(spectra: np.ndarray, scales: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sum the interaural parts over time, with weights that range from even to onsets only."""
     f4 = np.float32

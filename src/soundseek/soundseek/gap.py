@@ -8,14 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import soxr
 from tqdm import tqdm
 
 from soundseek.audio import Recording
 from soundseek.bands import PAPER_ALPHA, PAPER_BETA, Band, BandErrors
 from soundseek.errors import ChannelError, InputError
 from soundseek.estimate import FIELD_POINTS_M, WINDOW_S
-from soundseek.features import RATE_HZ, bin_powers, spectrogram
+from soundseek.features import at_model_rate, bin_powers, spectrogram
 from soundseek.geometry import wrap_angle
 from soundseek.hearing import Hearing
 from soundseek.recordings import ear_blocks
@@ -120,10 +119,7 @@ def errors_of(misses_m: np.ndarray, bands_hz: Sequence[Band]) -> BandErrors:
 def tuned(hearing: Hearing, errors: BandErrors, trials: Sequence[Trial]) -> BandErrors:
     """With the alpha and beta that miss least on these trials. The paper's win a tie."""
     misses_m = band_misses_m(hearing, trials, errors.bands_hz)
-    powers = [
-        bin_powers(spectrogram(soxr.resample(t.samples.T, t.rate_hz, RATE_HZ).T.copy())).sum(axis=0)
-        for t in trials
-    ]
+    powers = [bin_powers(spectrogram(at_model_rate(t.samples, t.rate_hz))).sum(axis=0) for t in trials]
 
     def mean_miss_m(candidate: BandErrors) -> float:
         weights = [

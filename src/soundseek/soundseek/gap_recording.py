@@ -9,6 +9,7 @@ import soundfile
 from soundseek.errors import InputError
 from soundseek.files import replacing
 from soundseek.gap import GRID_POINTS_M, GRID_STEP_M
+from soundseek.sound_card import SoundCard
 
 RATE_HZ, RECORDING_S = 48000, 3.0
 # Eight directions, and two places close by.
@@ -22,14 +23,12 @@ POSITIONS = (
 
 def record_grid(folder: Path, positions: int, device: str | None, channels: tuple[int, int]) -> None:
     """Record what the folder lacks. Ctrl-C keeps what is done."""
-    import sounddevice
-
     index = folder / "index.csv"
     header = ["file", "position", "x_m", "y_m"]
     if index.exists() and not index.read_bytes().startswith(",".join(header).encode()):
         raise InputError(index, "it lists other recordings. Give a new folder")
     _say(f"Mark 3 x 3 points on the floor, {GRID_STEP_M} m apart. Never turn the head, or change a gain.")
-    rows = []
+    rows, card = [], SoundCard(device, channels, RATE_HZ)
     for number, position in enumerate(POSITIONS, 1):
         for point, (x_m, y_m) in enumerate(GRID_POINTS_M, 1):
             path = folder / f"position{number:02}-point{point}.flac"
@@ -40,16 +39,7 @@ def record_grid(folder: Path, positions: int, device: str | None, channels: tupl
                 _say(f"{y_m:+g} m left of the centre. Press Enter, then keep quiet for {RECORDING_S:g} s.")
                 if not sys.stdin.readline():
                     raise InputError(folder, "the input ended. Run the command again to go on from here")
-                try:
-                    audio = sounddevice.rec(
-                        round(RECORDING_S * RATE_HZ),
-                        RATE_HZ,
-                        mapping=list(channels),
-                        device=device,
-                        blocking=True,
-                    )
-                except (ValueError, sounddevice.PortAudioError) as error:
-                    raise InputError(device or "the default input", f"cannot record ({error})") from error
+                audio = card.record(RECORDING_S)
                 with replacing(path) as partial:
                     soundfile.write(partial, audio, RATE_HZ, "PCM_24")
             rows.append([path.name, number, x_m, y_m])

@@ -2,9 +2,9 @@
 
 import math
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
-import soxr
 from scipy.special import softmax
 
 from soundseek.audio import check_rate
@@ -12,9 +12,12 @@ from soundseek.bands import DEFAULT_BAND_ERRORS, DEFAULT_STRATEGY, STRATEGIES, B
 from soundseek.camera import DepthImage
 from soundseek.errors import ChannelError, InputError
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_SIZE, Estimate
-from soundseek.features import FULL_BAND_HZ, RATE_HZ, bin_powers, spectrogram
+from soundseek.features import FULL_BAND_HZ, at_model_rate, bin_powers, spectrogram
 from soundseek.predictors import load_predictor
 from soundseek.weights_file import DEFAULT_WEIGHTS
+
+if TYPE_CHECKING:
+    from soundseek.calibration.base import Calibration
 
 SHORTEST_S, LONGEST_S = 0.02, 10.0
 SILENT_DB = -140.0
@@ -31,7 +34,11 @@ _HEARD_ODDS = 2.0
 
 class Hearing:
     def __init__(
-        self, weights: Path | None = None, strategy: str = DEFAULT_STRATEGY, band_errors: Path | None = None
+        self,
+        weights: Path | None = None,
+        strategy: str = DEFAULT_STRATEGY,
+        band_errors: Path | None = None,
+        calibration: Path | None = None,
     ) -> None:
         """The shipped weights and band errors, unless others are given."""
         if strategy not in STRATEGIES:
@@ -40,6 +47,14 @@ class Hearing:
         self._predict = load_predictor(Path(weights or DEFAULT_WEIGHTS))
         if strategy != "all" or band_errors:
             self._band_errors = BandErrors.load(Path(band_errors or DEFAULT_BAND_ERRORS))
+        self._calibration: Calibration | None = None
+        if calibration:
+            self.calibrate(Path(calibration))
+
+    def calibrate(self, path: Path) -> None:
+        from soundseek.calibration.storage import load_calibration  # scipy's optimisers are slow to import
+
+        self._calibration = load_calibration(path)
 
     @staticmethod
     def limit_hz(rate_hz: float) -> float:
@@ -71,9 +86,7 @@ class Hearing:
         if fault or level_db == SILENT_DB:
             return nothing_heard(time_s, level_db, (0.0, limit_hz))
 
-        samples = (centred * 10 ** (-level_db / 20)).astype(np.float32)
-        if rate_hz != RATE_HZ:
-            samples = np.ascontiguousarray(soxr.resample(samples.T, rate_hz, RATE_HZ).T)
+        samples = at_model_rate(centred * 10 ** (-level_db / 20), rate_hz)
         spectra = spectrogram(samples)
 
         weights = np.zeros(0)
@@ -92,7 +105,7 @@ class Hearing:
         # One signal at two gains is mono too, unless it is only the hum that both cables pick up.
         if is_heard and np.linalg.det(covariance) < covariance.diagonal().prod() * 10 ** (_IDENTICAL_DB / 10):
             raise ChannelError(_IDENTICAL)
-        return Estimate(
+        estimate = Estimate(
             time_s,
             is_heard,
             level_db,
@@ -102,6 +115,9 @@ class Hearing:
             band_hz,
             tuple(weights.tolist()),
         )
+        if is_heard and self._calibration:
+            return self._calibration.correct(estimate, self._calibration.measure(samples, limit_hz))
+        return estimate
 
 
 def nothing_heard(time_s: float, level_db: float, band_hz: Band) -> Estimate:

@@ -45,6 +45,8 @@ class PoseTrack:
 
     def add(self, time_s: float, pose: Pose) -> None:
         if self._rows and time_s < self._rows[-1][0]:
+            if time_s > self._rows[-1][0] - WINDOW_S:
+                return  # it only came late
             self._rows.clear()  # the clock was set back
         self._rows.append((time_s, *pose))
         while self._rows[0][0] < time_s - self.KEPT_S:
@@ -52,12 +54,18 @@ class PoseTrack:
 
     def place(self, estimate: Estimate) -> Heard | None:
         """None if no pose is known within half a second of the window's middle."""
-        if not self._rows:
+        pose = self.at(estimate.time_s - WINDOW_S / 2)
+        if pose is None:
             return None
-        times_s, xs_m, ys_m, yaws_rad = np.array(self._rows).T
-        window_s = estimate.time_s - np.linspace(WINDOW_S, 0, 9)
-        if np.abs(times_s - window_s[4]).min() > 0.5:
-            return None
-        x_m, y_m, yaw_rad = (np.interp(window_s, times_s, row) for row in (xs_m, ys_m, np.unwrap(yaws_rad)))
-        pose = Pose(float(x_m[4]), float(y_m[4]), wrap_angle(float(yaw_rad[4])))
+        x_m, y_m, yaw_rad = self._between(estimate.time_s - np.linspace(WINDOW_S, 0, 9))
         return Heard(estimate, pose, math.hypot(np.ptp(x_m), np.ptp(y_m)), float(np.ptp(yaw_rad)))
+
+    def at(self, time_s: float) -> Pose | None:
+        if not any(abs(row[0] - time_s) <= 0.5 for row in reversed(self._rows)):
+            return None
+        x_m, y_m, yaw_rad = (float(values[0]) for values in self._between(np.array([time_s])))
+        return Pose(x_m, y_m, wrap_angle(yaw_rad))
+
+    def _between(self, wanted_s: np.ndarray) -> list[np.ndarray]:
+        times_s, xs_m, ys_m, yaws_rad = np.array(self._rows).T
+        return [np.interp(wanted_s, times_s, row) for row in (xs_m, ys_m, np.unwrap(yaws_rad))]

@@ -11,13 +11,15 @@ from scipy.special import softmax
 from soundseek.audio import Recording
 from soundseek.camera import DepthImage
 from soundseek.errors import ChannelError, InputError
-from soundseek.estimate import WINDOW_S, Estimate
+from soundseek.estimate import BEARING_VECTORS, WINDOW_S, Estimate
+from soundseek.geometry import angles_of
 from soundseek.hearing import SHORTEST_S, SILENT_DB, Hearing, nothing_heard
 
 # Windows overlap a little, so that no onset falls between two.
 _HOP_S = 0.9
 # No window, however sure, can rule a bearing out for all the others.
 _DOUBT = 1e-5
+_AGREEING = math.cos(math.radians(15))
 
 
 def hear_file(
@@ -44,7 +46,7 @@ def hear_blocks(
     """As `hear_file`, for consecutive (2, n) blocks."""
     pool, faults, fault = _Pool(), 0, ""
     latest = nothing_heard(0.0, SILENT_DB, (0.0, hearing.limit_hz(rate_hz)))
-    for window in _windows(_without_padding(blocks, math.ceil(SHORTEST_S * rate_hz)), rate_hz):
+    for window in sounding_windows(blocks, rate_hz):
         try:
             latest = hearing.hear(window, rate_hz, depth)
         except ChannelError as error:
@@ -56,9 +58,18 @@ def hear_blocks(
     return pool.estimate() if pool.count else latest
 
 
+def sounding_windows(blocks: Iterable[np.ndarray], rate_hz: int) -> Iterator[np.ndarray]:
+    return _windows(_without_padding(blocks, math.ceil(SHORTEST_S * rate_hz)), rate_hz)
+
+
 def ear_blocks(recording: Recording, channels: tuple[int, int] | None = None) -> Iterator[np.ndarray]:
     """The two ears' samples, a block at a time."""
-    path, count = recording.path, recording.channels
+    rows = ear_rows(recording.path, recording.channels, channels)
+    return (block[rows] for block in recording.blocks())
+
+
+def ear_rows(path: object, count: int, channels: tuple[int, int] | None) -> list[int]:
+    """Which of `count` channels are the ears, from 0."""
     if count == 1:
         raise InputError(path, "it is mono, and a bearing needs two ears")
     if count > 2 and not channels:
@@ -67,7 +78,7 @@ def ear_blocks(recording: Recording, channels: tuple[int, int] | None = None) ->
         )
     if channels and not 1 <= min(channels) <= max(channels) <= count:
         raise InputError(path, f"it has only the channels 1 to {count}")
-    return (block[np.subtract(channels or (1, 2), 1)] for block in recording.blocks())
+    return [channel - 1 for channel in channels or (1, 2)]
 
 
 def _without_padding(blocks: Iterable[np.ndarray], shortest: int) -> Iterator[np.ndarray]:
@@ -106,6 +117,8 @@ class _Pool:
     def __init__(self) -> None:
         self.count, self._total, self._heaviest = 0, 0.0, 0.0
         self._sums: list[np.ndarray | float] = [0.0] * 4
+        # Of calibrated directions, by their nearest bearing.
+        self._directions = np.zeros((BEARING_VECTORS[..., 0].size, 3))
 
     def add(self, estimate: Estimate) -> None:
         if not estimate.heard:
@@ -113,6 +126,8 @@ class _Pool:
         weight = estimate.confidence**2 * 10 ** (estimate.level_db / 40)
         if weight >= self._heaviest:
             self._heaviest, self._clearest = weight, estimate
+        if estimate.refined_rad:
+            self._directions[(BEARING_VECTORS @ estimate.direction).argmax()] += weight * estimate.direction
         logs = np.log(estimate.bearings + _DOUBT), np.log(estimate.distances + _DOUBT)
         parts = (*logs, estimate.field_db, estimate.level_db)
         self._sums = [total + weight * part for total, part in zip(self._sums, parts, strict=True)]
@@ -123,4 +138,7 @@ class _Pool:
             return self._clearest
         bearings, distances, field_db, level_db = (np.divide(total, self._total) for total in self._sums)
         pooled = {"bearings": softmax(bearings), "distances": softmax(distances), "field_db": field_db}
-        return replace(self._clearest, level_db=float(level_db), **pooled)
+        estimate = replace(self._clearest, level_db=float(level_db), refined_rad=None, **pooled)
+        agreeing = (BEARING_VECTORS @ estimate.direction > _AGREEING).ravel() @ self._directions
+        azimuth_rad, elevation_rad = map(float, angles_of(agreeing))
+        return replace(estimate, refined_rad=(azimuth_rad, elevation_rad)) if agreeing.any() else estimate

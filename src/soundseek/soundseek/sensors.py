@@ -10,6 +10,15 @@ from soundseek.errors import InputError
 
 # REP 118: the type of a pixel, and its unit in metres.
 _ENCODINGS = {"16UC1": ("u2", 0.001), "mono16": ("u2", 0.001), "32FC1": ("f4", 1.0)}
+# A pixel's bytes, and which of them is green or luma.
+_BRIGHTNESS = {
+    "mono8": (1, 0),
+    "rgb8": (3, 1),
+    "bgr8": (3, 1),
+    "rgba8": (4, 1),
+    "bgra8": (4, 1),
+    "yuv422_yuy2": (2, 0),
+}
 
 
 def decode_depth(
@@ -24,6 +33,16 @@ def decode_depth(
     if not raw.size or raw.size != shape[0] * step or step < shape[1] * kind.itemsize:
         raise InputError("depth image", f"{raw.size} bytes do not make {shape[0]} x {shape[1]} pixels")
     return np.ndarray(shape, kind, raw, strides=(step, kind.itemsize)), unit_m
+
+
+def decode_grey(data: ArrayLike, shape: tuple[int, int], step: int, encoding: str) -> np.ndarray:
+    """A colour or grey Image's brightness, as bytes."""
+    if encoding not in _BRIGHTNESS:
+        raise InputError("image", f"its encoding is {encoding}, not one of {', '.join(_BRIGHTNESS)}")
+    (size, offset), raw = _BRIGHTNESS[encoding], np.asarray(data, np.uint8)
+    if not raw.size or raw.size != shape[0] * step or step < shape[1] * size:
+        raise InputError("image", f"{raw.size} bytes do not make {shape[0]} x {shape[1]} pixels")
+    return np.ndarray(shape, np.uint8, raw, offset, (step, size)).copy()
 
 
 def small_depth(pixels: np.ndarray, unit_m: float, camera: Camera, body_radius_m: float) -> DepthImage:

@@ -35,12 +35,12 @@ class Row:
         return value
 
 
-def read_index(path: Path, columns: Sequence[str]) -> list[Row]:
+def read_index(path: Path, columns: Sequence[str], most_bytes: int = MAX_BYTES) -> list[Row]:
     """The rows below the header, which is the first line that names all of `columns`."""
     if not path.is_file():
         raise InputError(path, "no such file")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(path, "it is over 50 MB, which is the limit for an index")
+    if path.stat().st_size > most_bytes:
+        raise InputError(path, f"it is over {most_bytes >> 20} MB, which is the limit")
     try:
         lines = path.read_text("utf-8-sig").splitlines()
         for delimiter in ",;\t":

@@ -101,6 +101,12 @@ class TransformTree:
         links = {frame: self._links[frame] for frame in [*up, *reversed(down)]}
         return {frame: link.times_s[-1] for frame, link in links.items() if not link.static}
 
+    def parent_of(self, frame: str) -> str:
+        return self._links[frame].parent
+
+    def root_of(self, frame: str) -> str:
+        return self._ancestry(frame)[-1]
+
     def _chain(self, target: str, source: str) -> tuple[list[str], list[str]]:
         up, down = self._ancestry(source), self._ancestry(target)
         if up[-1] != down[-1]:

@@ -13,9 +13,10 @@ from soundseek.errors import InputError
 from soundseek.features import SETTINGS
 from soundseek.files import replacing
 
-FORMAT, VERSION = "soundseek weights", 1
+WEIGHTS, CALIBRATION, VERSION = "soundseek weights", "soundseek calibration", 1
 SHIPPED = Path(__file__).parent / "weights"
 DEFAULT_WEIGHTS = SHIPPED / "afp.safetensors"
+_MAKERS = {WEIGHTS: "weights that `soundseek train`", CALIBRATION: "a calibration that `soundseek calibrate`"}
 
 
 class Weights(NamedTuple):
@@ -24,29 +25,32 @@ class Weights(NamedTuple):
     provenance: Mapping[str, Any]
 
 
-def save_weights(path: Path, weights: Weights) -> None:
-    """Store them at half precision."""
+def save_weights(path: Path, weights: Weights, kind: str = WEIGHTS) -> None:
+    """A network is stored at half precision."""
     about = {
-        "format": FORMAT,
+        "format": kind,
         "version": VERSION,
         "architecture": weights.architecture,
         "features": SETTINGS,
         "provenance": weights.provenance,
     }
-    arrays = {name: array.astype(np.float16) for name, array in weights.arrays.items()}
+    precision = np.float16 if kind == WEIGHTS else np.float32
+    arrays = {name: np.ascontiguousarray(array, precision) for name, array in weights.arrays.items()}
     with replacing(path) as partial:
         partial.write_bytes(save(arrays, {"soundseek": json.dumps(about)}))
 
 
-def load_weights(path: Path) -> Weights:
+def load_weights(path: Path, kind: str = WEIGHTS) -> Weights:
     if not path.is_file():
         raise InputError(path, "no such file")
     try:
         with safe_open(path, "numpy") as file:
             about = json.loads(file.metadata()["soundseek"])
-            if (about["format"], about["version"], about["features"]) != (FORMAT, VERSION, SETTINGS):
+            if about["format"] != kind:
+                raise InputError(path, f"it holds {about['format']}, not {kind}")
+            if (about["version"], about["features"]) != (VERSION, SETTINGS):
                 raise InputError(path, f"it holds {about['format']} for another version of soundseek")
             arrays = {name: file.get_tensor(name).astype(np.float32) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise InputError(path, "not weights that `soundseek train` wrote, or cut off") from error
+        raise InputError(path, f"not {_MAKERS[kind]} wrote, or cut off") from error
     return Weights(about["architecture"], arrays, about["provenance"])

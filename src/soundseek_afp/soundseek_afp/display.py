@@ -6,7 +6,8 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
 from soundseek.estimate import FIELD_POINTS_M, FIELD_STEP_M, Estimate
-from soundseek_ros.convert import EARS_FRAME, header
+from soundseek.messages import EARS_FRAME
+from soundseek_ros.convert import header
 
 
 def field_marker(estimate: Estimate) -> Marker:

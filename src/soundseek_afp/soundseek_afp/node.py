@@ -6,21 +6,22 @@ from pathlib import Path
 from typing import Annotated
 
 import numpy as np
+from std_msgs.msg import String
 from visualization_msgs.msg import Marker
 
 from soundseek.bands import DEFAULT_STRATEGY, STRATEGIES
 from soundseek.errors import SoundseekError
 from soundseek.hearing import Hearing
+from soundseek.messages import block_of, depth_of, seconds
+from soundseek.parameters import About
 from soundseek.safety import SLOW_LOST_AFTER_S, Watchdog
-from soundseek.windows import Block, Windower
+from soundseek.windows import Block, Views, Windower
 from soundseek_afp.display import field_marker
 from soundseek_msgs.msg import Audio, Depth
 from soundseek_msgs.msg import Hearing as HearingMessage
-from soundseek_ros.convert import block_of, depth_of, hearing_message, seconds
-from soundseek_ros.node import AUDIO, NEWEST, Health, SoundseekNode, run
-from soundseek_ros.parameters import About, declare
-
-_DEPTH_AGE_S = 1.0
+from soundseek_ros.convert import hearing_message
+from soundseek_ros.node import AUDIO, LATCHED, NEWEST, Health, SoundseekNode, run
+from soundseek_ros.parameters import declare
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,7 @@ class Settings:
         str, About("How to choose the band to listen to. Empty takes the default", choices=("", *STRATEGIES))
     ]
     band_errors: Annotated[str, About("A file of each band's error. Empty takes the model's own")]
+    calibration: Annotated[str, About("A file from `soundseek calibrate`, for these ears. Empty is none")]
 
 
 class AfpNode(SoundseekNode):
@@ -40,6 +42,7 @@ class AfpNode(SoundseekNode):
             Path(settings.weights) if settings.weights else None,
             settings.strategy or DEFAULT_STRATEGY,
             Path(settings.band_errors) if settings.band_errors else None,
+            Path(settings.calibration) if settings.calibration else None,
         )
         # The first call compiles, and no real window should wait for that.
         self._hearing.hear(np.random.default_rng(0).normal(0, 0.1, (2, 48_000)).astype(np.float32), 48_000)
@@ -47,7 +50,7 @@ class AfpNode(SoundseekNode):
         self._watchdog = Watchdog(self.steady_s)
         self._window: Block | None = None
         self._draining = False
-        self._depth: Depth | None = None
+        self._views = Views()
         self._problem = ""
         self._skipped = 0
         self._inference_s = 0.0
@@ -55,7 +58,8 @@ class AfpNode(SoundseekNode):
         self._field_publisher = self.create_publisher(Marker, "field", NEWEST)
         self._wake = self.create_guard_condition(self._on_wake)
         self.create_subscription(Audio, "audio", self._on_audio, AUDIO)
-        self.create_subscription(Depth, "depth", self._on_depth, NEWEST)
+        self.create_subscription(Depth, "depth", self._on_depth, 10)
+        self.create_subscription(String, "calibration", self._on_calibration, LATCHED)
 
     def health(self) -> Health:
         alive = self._watchdog.alive("audio", SLOW_LOST_AFTER_S)
@@ -72,8 +76,15 @@ class AfpNode(SoundseekNode):
         }
         return Health([problem] if problem else [], values)
 
+    def _on_calibration(self, message: String) -> None:
+        try:
+            self._hearing.calibrate(Path(message.data))
+            self.get_logger().info(f"now calibrated by {message.data}")
+        except SoundseekError as error:
+            self.get_logger().warning(str(error))
+
     def _on_depth(self, message: Depth) -> None:
-        self._depth = message
+        self._views.add(seconds(message.header.stamp), depth_of(message))
 
     def _on_audio(self, message: Audio) -> None:
         self._watchdog.feed("audio")
@@ -100,9 +111,7 @@ class AfpNode(SoundseekNode):
 
     def _hear(self, window: Block) -> None:
         started_s = time.monotonic()
-        depth = None
-        if self._depth and abs(seconds(self._depth.header.stamp) - window.end_s) < _DEPTH_AGE_S:
-            depth = depth_of(self._depth)
+        depth = self._views.during(window)
         try:
             estimate = self._hearing.hear(window.samples, window.rate_hz, depth, window.end_s)
         except SoundseekError as error:

@@ -2,17 +2,18 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, SetEnvironmentVariable
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction, SetEnvironmentVariable
 from launch_ros.actions import Node
 
 from launch import Action, LaunchContext, LaunchDescription
-from soundseek_bringup.plan import config_folder, configure, profiles
-from soundseek_ros.config import NAMESPACE, Config
+from soundseek.parameters import Config
+from soundseek_bringup.plan import config_folder, configure, profiles, record_command
+from soundseek_ros.config import NAMESPACE
 from soundseek_ros.network import SWITCH, host_only
 from soundseek_ros.processes import MODULES
 
 Extras = Callable[[Mapping[str, str], Config], list[Action]]
-_TRUTHS = ["true", "false"]
+TRUTHS = ["true", "false"]
 
 
 def argument(
@@ -21,9 +22,9 @@ def argument(
     return DeclareLaunchArgument(name, default_value=default, description=description, choices=choices)
 
 
-def microphone_arguments() -> list[DeclareLaunchArgument]:
+def microphone_arguments(default: str = "3dio_solo3") -> list[DeclareLaunchArgument]:
     return [
-        argument("microphone", "3dio_solo3", "The ears and their interface.", profiles("microphones")),
+        argument("microphone", default, "The ears and their interface.", profiles("microphones")),
         argument("file", "", "A recording to play in a loop, in place of the microphone."),
     ]
 
@@ -33,15 +34,17 @@ def describe(
     own: Sequence[DeclareLaunchArgument],
     extras: Extras | None = None,
     simulated: bool = False,
+    namespace: str = NAMESPACE,
 ) -> LaunchDescription:
     """Start `nodes`, and whatever `extras` makes of the arguments and the nodes' parameters."""
     declared = [
         *own,
         argument("config", "", "A parameter file of your own, over the defaults and the profiles."),
-        argument("namespace", NAMESPACE, "The namespace of soundseek's nodes and topics."),
-        argument("use_sim_time", str(simulated).lower(), "Take the time from /clock.", _TRUTHS),
+        argument("namespace", namespace, "The namespace of soundseek's nodes and topics."),
+        argument("use_sim_time", str(simulated).lower(), "Take the time from /clock.", TRUTHS),
         argument("network", "host", "Who can reach the topics, the live audio among them.", ["host", "lan"]),
-        argument("rviz", "false", "Start RViz.", _TRUTHS),
+        argument("rviz", "false", "Start RViz.", TRUTHS),
+        argument("record", "", "A new folder for a bag of the run, audio included."),
     ]
 
     def start(context: LaunchContext) -> list[Action]:
@@ -50,7 +53,7 @@ def describe(
         clock = {"use_sim_time": given["use_sim_time"] == "true"}
         environment = {SWITCH: given["network"], **(host_only() if given["network"] == "host" else {})}
         actions: list[Action] = [SetEnvironmentVariable(name, value) for name, value in environment.items()]
-        for name in nodes:
+        for name in [*nodes, *["online"] * bool(given.get("learn"))]:
             parameters = [config.get(name, {}) | clock]
             package = MODULES[name].partition(".")[0]
             actions.append(
@@ -62,6 +65,8 @@ def describe(
                     output="screen",
                 )
             )
+        if given["record"]:
+            actions.append(ExecuteProcess(cmd=record_command(given), output="screen"))
         if given["rviz"] == "true":
             view = [
                 "-d",

@@ -3,10 +3,11 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ament_index_python.packages import get_package_share_path
+from ament_index_python.packages import get_package_prefix, get_package_share_path
 
 from soundseek.errors import InputError
-from soundseek_ros.config import DEFAULTS, Config, read_config
+from soundseek.parameters import Config
+from soundseek_ros.config import DEFAULTS, read_config
 
 
 def config_folder() -> Path:
@@ -29,6 +30,14 @@ def configure(arguments: Mapping[str, str]) -> Config:
     config = read_config(*files)
     if arguments.get("file"):
         config["capture"]["file"] = arguments["file"]
+    if arguments.get("learn"):
+        config["online"]["file"] = arguments["learn"]
+    if "orient" in arguments:
+        config["neck"]["orient"] = arguments["orient"] == "true"
+    if "bag" in arguments:
+        if not arguments["bag"]:
+            raise InputError("bag", "give one, as bag:=PATH")
+        config["play"].update(bag=arguments["bag"], audio_topic=arguments["audio_topic"])
     if backend := arguments.get("backend"):
         # The direct back ends need no SLAM, so unless told otherwise they work in the odometry's frame.
         if (
@@ -43,3 +52,11 @@ def configure(arguments: Mapping[str, str]) -> Config:
             raise InputError("seed", f"must be a whole number, not {arguments['seed']!r}")
         config["robot"].update(seed=int(arguments["seed"]), map=arguments["map"], sound=arguments["sound"])
     return config
+
+
+def record_command(arguments: Mapping[str, str]) -> list[str]:
+    folder = Path(arguments["record"]).expanduser().absolute()
+    if folder.exists():
+        raise InputError(folder, "it exists. Give a new folder")
+    command = get_package_prefix("soundseek") + "/bin/soundseek"
+    return [command, "record", str(folder), "--namespace", arguments["namespace"]]

@@ -8,12 +8,13 @@ from typing import Annotated
 
 from soundseek.audio import MAX_RATE_HZ, MIN_RATE_HZ
 from soundseek.capture import ChannelMap, SampleClock
+from soundseek.parameters import About
 from soundseek_head.sources import Chunk, Device, File, Source
 from soundseek_msgs.msg import Audio
 from soundseek_ros.convert import audio_message
 from soundseek_ros.network import exposure
 from soundseek_ros.node import AUDIO, Health, SoundseekNode, run
-from soundseek_ros.parameters import About, declare
+from soundseek_ros.parameters import declare
 
 _GAP_REPORTED_S = 10.0
 _TEND_S = 0.25

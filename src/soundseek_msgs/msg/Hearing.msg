@@ -6,7 +6,8 @@ bool heard
 float32 level_db
 # Relative to level_db. Element 9 * i + j is the point x = (i - 4) * 0.5 m, y = (j - 4) * 0.5 m.
 float32[81] field_db
-# The first arrival's probability. Element 11 * i + j is azimuth -180 + 5 * i, elevation -75 + 15 * j degrees.
+# The first arrival's probability. Element 11 * i + j is azimuth -180 + 5 * i degrees, and the
+# jth elevation of -70, -50, -33, -20, -9, 0, 9, 20, 33, 50 and 70 degrees.
 float32[] bearings
 # The probability of each distance along the sound's path. Element i is 0.25 * 2 ^ (i / 2) m.
 float32[] distances

@@ -11,19 +11,13 @@ from nav_msgs.msg import OccupancyGrid
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 
-from soundseek.camera import Camera, DepthImage
-from soundseek.errors import InputError
+from soundseek.camera import DepthImage
 from soundseek.estimate import AZIMUTHS_RAD, ELEVATIONS_RAD, FIELD_SIZE, Estimate
 from soundseek.geometry import Grid, Pose
+from soundseek.messages import EARS_FRAME, seconds
 from soundseek.occupancy import OccupancyMap
 from soundseek.windows import Block
 from soundseek_msgs.msg import Audio, Depth, Hearing
-
-EARS_FRAME = "ears"
-
-
-def seconds(stamp: Time) -> float:
-    return stamp.sec + stamp.nanosec * 1e-9
 
 
 def header(time_s: float, frame: str) -> Header:
@@ -44,13 +38,6 @@ def audio_message(block: Block) -> Audio:
         left=packed(block.samples[0]),
         right=packed(block.samples[1]),
     )
-
-
-def block_of(message: Audio) -> Block:
-    if len(message.left) != len(message.right):
-        raise InputError("audio", "the left and the right ear have different numbers of samples")
-    samples = np.stack([np.asarray(message.left), np.asarray(message.right)])
-    return Block(samples, message.rate_hz, message.first_sample, seconds(message.header.stamp))
 
 
 def hearing_message(estimate: Estimate) -> Hearing:
@@ -79,6 +66,7 @@ def estimate_of(message: Hearing) -> Estimate:
         distances=np.asarray(message.distances),
         band_hz=(float(message.band_hz[0]), float(message.band_hz[1])),
         band_weights=tuple(message.band_weights),
+        refined_rad=(message.azimuth_rad, message.elevation_rad),
     )
 
 
@@ -94,24 +82,12 @@ def depth_message(depth: DepthImage, time_s: float) -> Depth:
     )
 
 
-def depth_of(message: Depth) -> DepthImage:
-    shape = (message.rows, message.columns)
-    camera = Camera(shape, np.reshape(message.intrinsics, (3, 3)), np.reshape(message.mount, (4, 4)))
-    return DepthImage(np.reshape(message.depth_m, shape), camera)
-
-
 def pose_message(pose: Pose, time_s: float, frame: str, height_m: float = 0.0) -> PoseStamped:
     position = Point(x=float(pose.x_m), y=float(pose.y_m), z=float(height_m))
     orientation = Quaternion(z=math.sin(pose.yaw_rad / 2), w=math.cos(pose.yaw_rad / 2))
     return PoseStamped(
         header=header(time_s, frame), pose=PoseMessage(position=position, orientation=orientation)
     )
-
-
-def pose_of(message: PoseMessage) -> Pose:
-    q = message.orientation
-    yaw_rad = math.atan2(2 * (q.w * q.z + q.x * q.y), 1 - 2 * (q.y**2 + q.z**2))
-    return Pose(message.position.x, message.position.y, yaw_rad)
 
 
 def transform_message(parent: str, child: str, time_s: float, matrix: np.ndarray) -> TransformStamped:

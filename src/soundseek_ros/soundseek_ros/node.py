@@ -173,6 +173,9 @@ def exiting_on_error() -> Iterator[None]:
     except (SoundseekError, OSError, NameValidationException) as error:
         complain(error)
         sys.exit(BAD_INPUT)
+    except ModuleNotFoundError as error:
+        complain(f"this node needs {error.name}. The README lists the extras")
+        sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(130)
 

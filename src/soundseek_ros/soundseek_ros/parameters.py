@@ -1,85 +1,27 @@
-"""A node's parameters are the fields of one dataclass, each annotated with an `About`."""
+"""Declare a node's settings to ROS."""
 
-import difflib
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeVar, get_args, get_origin, get_type_hints
+from collections.abc import Mapping
+from typing import Any
 
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
-from soundseek.errors import InputError
+from soundseek.parameters import Settings, fields_of, validate
 from soundseek_ros.config import DEFAULTS, read_config
 
-Settings = TypeVar("Settings")
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
-_KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
-@dataclass(frozen=True)
-class About:
-    """What a parameter means, and the values that it, or each of its items, may take."""
-
-    description: str
-    within: tuple[float, float] | None = None
-    choices: Sequence[str] = ()
-    length: int | None = None
-
-    def allowed(self, kind: Any) -> str:
-        if get_origin(kind) is list:
-            return (
-                f"a list{f' of {self.length}' if self.length else ''}, each {self.allowed(get_args(kind)[0])}"
-            )
-        if self.choices:
-            return f"one of {', '.join(choice or 'empty' for choice in self.choices)}"
-        return _KINDS[kind] + (" from {:.10g} to {:.10g}".format(*self.within) if self.within else "")
-
-    def convert(self, kind: Any, value: Any) -> Any:
-        """`value` as a `kind`. Raises ValueError if it is not allowed."""
-        if get_origin(kind) is list:
-            items = [] if value is None else value  # ROS gives an empty list no type
-            if (
-                isinstance(items, str)
-                or not isinstance(items, Sequence)
-                or self.length not in (None, len(items))
-            ):
-                raise ValueError
-            return [self.convert(get_args(kind)[0], item) for item in items]
-        if kind is float and type(value) is int:
-            value = float(value)
-        if type(value) is not kind or (self.choices and value not in self.choices):
-            raise ValueError
-        if self.within and not self.within[0] <= value <= self.within[1]:
-            raise ValueError
-        return value
-
-
-def fields_of(kind: type) -> dict[str, tuple[Any, About]]:
-    return {name: get_args(hint) for name, hint in get_type_hints(kind, include_extras=True).items()}
-
-
-def validate(kind: type[Settings], node_name: str, given: Mapping[str, Any]) -> Settings:
-    """The settings of a node: what was given, over config/defaults.yaml."""
-    fields = fields_of(kind)
-    values = read_config(DEFAULTS).get(node_name, {}) | dict(given)
-    for name, value in values.items():
-        if name not in fields:
-            near = difflib.get_close_matches(name, fields, n=1)
-            hint = f"Did you mean {near[0]}?" if near else f"It has {', '.join(fields) or 'none'}"
-            raise InputError(name, f"the {node_name} node has no such parameter. {hint}")
-        field_kind, about = fields[name]
-        try:
-            values[name] = about.convert(field_kind, value)
-        except ValueError:
-            raise InputError(name, f"must be {about.allowed(field_kind)}, not {value!r}") from None
-    return kind(**values)
+def settings_of(kind: type[Settings], node_name: str, given: Mapping[str, Any]) -> Settings:
+    """What was given, over config/defaults.yaml."""
+    return validate(kind, node_name, read_config(DEFAULTS)[node_name] | dict(given))
 
 
 def declare(node: Node, kind: type[Settings], node_name: str) -> Settings:
     """Declare the parameters, read-only, on a node that has declared its overrides by itself."""
     given = node.get_parameters_by_prefix("")
     values = {name: parameter.value for name, parameter in given.items() if not name.startswith(_ROS_OWN)}
-    settings = validate(kind, node_name, values)
+    settings = settings_of(kind, node_name, values)
     for name, (field_kind, about) in fields_of(kind).items():
         if name in values:
             node.undeclare_parameter(name)

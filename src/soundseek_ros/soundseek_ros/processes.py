@@ -18,6 +18,9 @@ from soundseek_ros.network import SIDE_DOORS, SWITCH, host_only
 
 MODULES = {
     "capture": "soundseek_head.capture",
+    "neck": "soundseek_head.neck",
+    "online": "soundseek_head.online",
+    "play": "soundseek_head.play",
     "afp": "soundseek_afp.node",
     "seek": "soundseek_seek.node",
     "bridge": "soundseek_stretch.bridge",

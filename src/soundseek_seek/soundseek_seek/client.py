@@ -10,10 +10,10 @@ from rclpy.action import ActionClient
 from rclpy.node import Node
 
 from soundseek.errors import SoundseekError
+from soundseek.messages import pose_of
 from soundseek.safety import Watchdog
 from soundseek_msgs.action import Seek
 from soundseek_ros.actions import SentGoal
-from soundseek_ros.convert import pose_of
 from soundseek_ros.node import Session
 
 ENDINGS = {

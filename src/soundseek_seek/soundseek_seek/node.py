@@ -10,13 +10,14 @@ from std_msgs.msg import Empty
 
 from soundseek.geometry import Pose
 from soundseek.orders import Command, DriveState, Ending, GoTo, SourceEstimate, Turn
+from soundseek.parameters import About
 from soundseek.policies import make_policy
 from soundseek.seek import Seek
 from soundseek_msgs.action import Drive
 from soundseek_msgs.action import Seek as SeekAction
 from soundseek_ros.actions import SentGoal, ServedGoal, serve
 from soundseek_ros.node import NEWEST, Health, SoundseekNode, run
-from soundseek_ros.parameters import About, declare
+from soundseek_ros.parameters import declare
 from soundseek_seek import LONGEST_S
 from soundseek_seek.display import Display, source_message
 from soundseek_seek.inputs import Inputs

@@ -12,6 +12,7 @@ from soundseek.camera import DEFAULT_SHAPE
 from soundseek.driving import STEP_M, STEP_RAD, Action
 from soundseek.estimate import WINDOW_S
 from soundseek.geometry import wrap_angle
+from soundseek.habitat import DEPTH_RANGE_M
 from soundseek_sim.acoustics import trace
 from soundseek_sim.base import Base
 from soundseek_sim.episodes import PathLengths, sample_episode
@@ -22,7 +23,6 @@ from soundseek_sim.scoring import SUCCESS_M, score
 from soundseek_sim.sounds import load_sound, ringing_phone
 from soundseek_sim.soundscape import WINDOW_SAMPLES, Emitter, Soundscape
 
-DEPTH_RANGE_M = 10.0
 _FULL_SCALE = 8.0
 # SoundSpaces' rewards. Each metre nearer the source earns 1.
 _STEP_REWARD, _SUCCESS_REWARD = -0.01, 10.0

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from soundseek.camera import DepthImage
+from soundseek.camera import Camera, DepthImage
 from soundseek.driving import STRETCH, Limits
 from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
@@ -21,6 +21,7 @@ SCAN_ANGLES_RAD = np.radians(np.arange(-180, 180, 0.5))
 MOTOR_DB = -60.0  # at full speed, relative to full scale
 
 _NOISE_LOOP_S = 4
+_CAMERA = Camera.level()
 
 
 class SimulatedRobot:
@@ -98,9 +99,9 @@ class SimulatedRobot:
         self._samples += n_samples
         return self.soundscape.advance(self.pose, n_samples) + noise
 
-    def depth(self) -> DepthImage:
-        return self.scene.depth(self.pose)
+    def depth(self, camera: Camera = _CAMERA) -> DepthImage:
+        return self.scene.depth(self.pose, camera)
 
-    def scan(self) -> np.ndarray:
-        """Ranges in metres, at SCAN_ANGLES_RAD."""
-        return self.scene.scan(self.pose, SCAN_ANGLES_RAD)
+    def scan(self, angles_rad: np.ndarray = SCAN_ANGLES_RAD) -> np.ndarray:
+        """Ranges in metres."""
+        return self.scene.scan(self.pose, angles_rad)

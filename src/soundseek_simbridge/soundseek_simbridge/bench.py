@@ -16,10 +16,10 @@ from std_srvs.srv import Trigger
 from tqdm import tqdm
 
 from soundseek.errors import SoundseekError
+from soundseek.messages import block_of, seconds
 from soundseek.windows import Windower
 from soundseek_msgs.action import Seek
 from soundseek_msgs.msg import Audio, BaseStatus, Hearing
-from soundseek_ros.convert import block_of, seconds
 from soundseek_ros.node import AUDIO, NEWEST, ros_session
 from soundseek_ros.processes import Processes, private_domain
 from soundseek_seek.client import ENDINGS, SeekClient

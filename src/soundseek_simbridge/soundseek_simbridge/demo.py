@@ -7,6 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+from diagnostic_msgs.msg import DiagnosticArray
 from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
@@ -14,12 +15,13 @@ from rclpy.node import Node
 from soundseek.cli import report
 from soundseek.errors import SoundseekError
 from soundseek.geometry import Grid, Pose
+from soundseek.messages import pose_of, seconds
 from soundseek.observation import Heard, PoseTrack
 from soundseek.policies import DEFAULT_POLICY
 from soundseek_msgs.action import Seek
 from soundseek_msgs.msg import BaseStatus, Hearing
-from soundseek_ros.convert import estimate_of, grid_of, pose_of, seconds
-from soundseek_ros.node import LATCHED, NEWEST, exiting_on_error, ros_session
+from soundseek_ros.convert import estimate_of, grid_of
+from soundseek_ros.node import DIAGNOSTICS, LATCHED, NEWEST, exiting_on_error, ros_session
 from soundseek_ros.processes import Processes, private_domain
 from soundseek_seek.client import Progress, SeekClient, result_record
 from soundseek_sim.commands.options import add_seed
@@ -39,11 +41,13 @@ class Onlooker:
         self.heard: list[Heard] = []
         self.belief: tuple[Grid, np.ndarray] | None = None
         self.base_ready = False
+        self.collisions = 0
         self._track = PoseTrack()
         node.create_subscription(PoseStamped, TRUE_POSE_TOPIC, self._on_pose, 10)
         node.create_subscription(Hearing, "hearing", self._on_hearing, NEWEST)
         node.create_subscription(OccupancyGrid, "belief", self._on_belief, LATCHED)
         node.create_subscription(BaseStatus, "base_status", self._on_status, NEWEST)
+        node.create_subscription(DiagnosticArray, DIAGNOSTICS, self._on_diagnostics, 10)
 
     def standing(self) -> bool:
         return len(set(self.poses[-5:])) == 1
@@ -60,6 +64,11 @@ class Onlooker:
         grid = grid_of(message)
         self.belief = grid, np.reshape(message.data, grid.shape).astype(float)
 
+    def _on_diagnostics(self, message: DiagnosticArray) -> None:
+        for item in message.status[0].values:
+            if item.key == "collisions":
+                self.collisions = int(item.value)
+
     def _on_status(self, message: BaseStatus) -> None:
         self.base_ready = message.state == BaseStatus.READY
 
@@ -72,7 +81,10 @@ def run_demo(args: argparse.Namespace) -> int:
     folder = _new_folder(args.out)
     with private_domain(), ros_session([]) as session, Processes(folder) as processes:
         _say(f"Starting five nodes, with their logs in {folder}. A first run compiles for a minute.")
-        start_simulation(processes, {"map": args.map, "sound": args.sound, "seed": args.seed}, args.policy)
+        robot = {"map": args.map, "sound": args.sound, "seed": args.seed}
+        start_simulation(
+            processes, robot | {"gazebo": str(args.gazebo.absolute()) if args.gazebo else ""}, args.policy
+        )
         node = session.add_node("demo")
         onlooker, client, progress = Onlooker(node), SeekClient(session, node), Progress()
 
@@ -94,6 +106,7 @@ def run_demo(args: argparse.Namespace) -> int:
         if session.interrupted.is_set():
             return 130
         session.spin_until(onlooker.standing, 5.0)
+        session.spin_until(lambda: False, 1.1)  # for the last count of collisions
     left_m = distance_m(scene, episode.source.xyz_m, onlooker.poses[-1].xy_m)
     arrived = result.ending == Seek.Result.ARRIVED and left_m < SUCCESS_M
     summary = (
@@ -103,6 +116,7 @@ def run_demo(args: argparse.Namespace) -> int:
     picture = folder / "run.png"
     draw_run(picture, scene, episode.source, onlooker.poses, onlooker.heard, summary, onlooker.belief)
     record = {"arrived": arrived, "distance_m": round(left_m, 3), "picture": str(picture)}
+    record["collisions"] = onlooker.collisions
     report(args, record | result_record(result), f"{summary}\nPicture: {picture}")
     return 0 if arrived else 1
 
@@ -130,6 +144,9 @@ def main() -> None:
         "--policy", default=DEFAULT_POLICY, metavar="P", help="soundseek, afp, or module:Class"
     )
     parser.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="(default runs)")
+    parser.add_argument(
+        "--gazebo", type=Path, metavar="DIR", help="the conda prefix of a Gazebo to be the body"
+    )
     parser.add_argument("--json", action="store_true", help="print one JSON object, and nothing else")
     add_seed(parser)
     with exiting_on_error():

@@ -8,9 +8,10 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
 
 from soundseek.geometry import Pose
+from soundseek.messages import EARS_FRAME, add_transform
 from soundseek.safety import LOST_AFTER_S, SLOW_LOST_AFTER_S, Problem, Watchdog
 from soundseek.transforms import TransformError, TransformTree, floor_pose, matrix_of, matrix_of_pose
-from soundseek_ros.convert import EARS_FRAME, seconds, transform_message
+from soundseek_ros.convert import transform_message
 from soundseek_ros.node import LATCHED, SoundseekNode
 from soundseek_stretch.settings import Settings
 
@@ -27,8 +28,8 @@ class Frames:
         self.base = Pose(0, 0)
         self.ears = np.eye(4)
         self._node = node
-        self._world, self._base = settings.world_frame, settings.base_frame
-        self._tree = TransformTree()
+        self.world_frame, self.base_frame = settings.world_frame, settings.base_frame
+        self.tree = TransformTree()
         self._watchdog = Watchdog(node.steady_s)
         static_topic = f"{settings.tf_topic}_static"
         node.collect(TFMessage, settings.tf_topic, partial(self._on_transforms, False), _MOVING)
@@ -41,11 +42,11 @@ class Frames:
 
     def poll(self) -> list[Problem]:
         try:
-            links = self._tree.moving_links(self._world, self._base)
+            links = self.tree.moving_links(self.world_frame, self.base_frame)
             if not links:
-                raise TransformError(f"no moving transform joins {self._world} and {self._base}")
+                raise TransformError(f"no moving transform joins {self.world_frame} and {self.base_frame}")
             odometry = next(iter(links))
-            for frame in links | self._tree.moving_links(self._base, EARS_FRAME):
+            for frame in links | self.tree.moving_links(self.base_frame, EARS_FRAME):
                 if not self._watchdog.alive(frame, LOST_AFTER_S if frame == odometry else SLOW_LOST_AFTER_S):
                     raise TransformError(f"the transform to {frame} has stopped")
         except TransformError as error:
@@ -53,15 +54,15 @@ class Frames:
             return [Problem(f"{error}: {advice}")]
         # The odometry's stamp: localisers date theirs ahead.
         self.time_s = links[odometry]
-        base = self._tree.lookup(self._world, self._base, self.time_s)
+        base = self.tree.lookup(self.world_frame, self.base_frame, self.time_s)
         self.base, self.ears = floor_pose(base), base @ self.in_base(EARS_FRAME, self.time_s)
         return []
 
     def base_at(self, time_s: float) -> Pose:
-        return floor_pose(self._tree.lookup(self._world, self._base, time_s))
+        return floor_pose(self.tree.lookup(self.world_frame, self.base_frame, time_s))
 
     def in_base(self, frame: str, time_s: float) -> np.ndarray:
-        return self._tree.lookup(self._base, frame, time_s)
+        return self.tree.lookup(self.base_frame, frame, time_s)
 
     def speed_m_s(self) -> float:
         """Forward."""
@@ -69,7 +70,7 @@ class Frames:
 
     def publish_odometry(self, frame: str, pose: Pose) -> None:
         """For a back end that stands in for the base's driver."""
-        transform = transform_message(frame, self._base, self._node.now_s(), matrix_of_pose(pose))
+        transform = transform_message(frame, self.base_frame, self._node.now_s(), matrix_of_pose(pose))
         self._add(transform, static=False)
         self._publisher.publish(TFMessage(transforms=[transform]))
 
@@ -78,9 +79,5 @@ class Frames:
             self._add(transform, static)
 
     def _add(self, message: TransformStamped, static: bool) -> None:
-        t, q = message.transform.translation, message.transform.rotation
-        parent, child = message.header.frame_id.lstrip("/"), message.child_frame_id.lstrip("/")
-        if self._tree.add(
-            parent, child, seconds(message.header.stamp), (t.x, t.y, t.z, q.x, q.y, q.z, q.w), static
-        ):
+        if child := add_transform(self.tree, message, static):
             self._watchdog.feed(child)

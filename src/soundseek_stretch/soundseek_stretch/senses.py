@@ -11,16 +11,14 @@ from soundseek.camera import Camera, DepthImage
 from soundseek.errors import SoundseekError
 from soundseek.geometry import Pose
 from soundseek.mapping import Mapper
+from soundseek.messages import seconds
 from soundseek.occupancy import OccupancyMap
 from soundseek.safety import LOST_AFTER_S, Problem, Watchdog
-from soundseek.sensors import decode_depth, level_scan, small_depth
-from soundseek.transforms import floor_pose, matrix_of_pose
+from soundseek.surroundings import USE_EVERY_S, Surroundings
 from soundseek_msgs.msg import Depth
-from soundseek_ros.convert import EARS_FRAME, depth_message, seconds
-from soundseek_ros.node import NEWEST, SENSOR, SoundseekNode
+from soundseek_ros.convert import depth_message
+from soundseek_ros.node import SENSOR, SoundseekNode
 from soundseek_stretch.frames import Frames
-
-_USE_EVERY_S = 0.19
 
 
 class _Sensor:
@@ -36,7 +34,7 @@ class _Sensor:
         node.collect(kind, topic, self._on_message, SENSOR, raw=True)
 
     def poll(self) -> list[Problem]:
-        if self._raw is not None and not self._watchdog.alive("used", _USE_EVERY_S):
+        if self._raw is not None and not self._watchdog.alive("used", USE_EVERY_S):
             message, self._raw = deserialize_message(self._raw, self._kind), None
             try:
                 if abs(seconds(message.header.stamp) - self._frames.time_s) > LOST_AFTER_S:
@@ -66,8 +64,7 @@ class Senses:
     def __init__(
         self, node: SoundseekNode, frames: Frames, scan_topic: str, depth_topic: str, radius_m: float
     ) -> None:
-        self._frames, self._radius_m = frames, radius_m
-        self._mapper = Mapper()
+        self._surroundings = Surroundings(frames.tree, frames.world_frame, frames.base_frame, radius_m)
         self._info: CameraInfo | None = None
         self._info_topic = f"{depth_topic.rpartition('/')[0]}/camera_info"
         self._sensors: list[_Sensor] = []
@@ -75,15 +72,15 @@ class Senses:
         Mapper().add_scan(Pose(0, 0), np.zeros(1), np.ones(1))
         Mapper().add_depth(Pose(0, 0), DepthImage(np.ones((4, 4), np.float32), Camera.level((4, 4))))
         if scan_topic:
-            self._sensors.append(_Sensor(node, frames, LaserScan, scan_topic, self._use_scan))
+            self._sensors.append(_Sensor(node, frames, LaserScan, scan_topic, self._surroundings.add_scan))
         if depth_topic:
             self._sensors.append(_Sensor(node, frames, Image, depth_topic, self._use_depth))
-            self._depth_publisher = node.create_publisher(Depth, "depth", NEWEST)
+            self._depth_publisher = node.create_publisher(Depth, "depth", 10)
             node.collect(CameraInfo, self._info_topic, self._on_info, SENSOR)
 
     @property
     def map(self) -> OccupancyMap:
-        return self._mapper.map
+        return self._surroundings.mapper.map
 
     def poll(self) -> list[Problem]:
         return [problem for sensor in self._sensors for problem in sensor.poll()]
@@ -91,27 +88,8 @@ class Senses:
     def _on_info(self, info: CameraInfo) -> None:
         self._info = info
 
-    def _use_scan(self, scan: LaserScan) -> None:
-        time_s = seconds(scan.header.stamp)
-        mount = self._frames.in_base(scan.header.frame_id, time_s)
-        angles_rad = scan.angle_min + scan.angle_increment * np.arange(len(scan.ranges))
-        angles_rad, ranges_m = level_scan(angles_rad, scan.ranges, (scan.range_min, scan.range_max), mount)
-        if not (ranges_m > 0).any():
-            raise SoundseekError("it holds no reading")
-        base = self._frames.base_at(time_s)
-        x_m, y_m = base.to_world(mount[:2, 3])
-        self._mapper.add_scan(Pose(x_m, y_m, base.yaw_rad), angles_rad, ranges_m)
-
     def _use_depth(self, image: Image) -> None:
         if self._info is None:
             raise SoundseekError(f"nothing comes on {self._info_topic}")
-        time_s = seconds(image.header.stamp)
-        mount = self._frames.in_base(image.header.frame_id, time_s)
-        camera = Camera((self._info.height, self._info.width), np.reshape(self._info.k, (3, 3)), mount)
-        shape = (image.height, image.width)
-        pixels, unit_m = decode_depth(image.data, shape, image.step, image.encoding, bool(image.is_bigendian))
-        depth = small_depth(pixels, unit_m, camera, self._radius_m)
-        self._mapper.add_depth(self._frames.base_at(time_s), depth)
-        under_ears = matrix_of_pose(floor_pose(self._frames.in_base(EARS_FRAME, time_s)))
-        for_ears = Camera(depth.camera.shape, depth.camera.intrinsics, np.linalg.solve(under_ears, mount))
-        self._depth_publisher.publish(depth_message(DepthImage(depth.depth_m, for_ears), time_s))
+        depth = self._surroundings.add_depth(image, (self._info.height, self._info.width), self._info.k)
+        self._depth_publisher.publish(depth_message(depth, seconds(image.header.stamp)))

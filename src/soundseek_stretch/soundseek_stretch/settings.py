@@ -5,7 +5,7 @@ from typing import Annotated
 
 from soundseek.driving import Limits
 from soundseek.errors import InputError
-from soundseek_ros.parameters import About
+from soundseek.parameters import About
 from soundseek_stretch.backends import BACKENDS
 
 

@@ -30,10 +30,10 @@ def test_windows_do_not_depend_on_how_the_stream_was_cut(sizes):
 @pytest.mark.parametrize(
     ("after", "lost"),
     [
-        (ramp(6100, 8000), 100),
+        (ramp(6100, 10000), 100),
         (ramp(0, 8000), 0),
         (ramp(6000, 8000, origin_s=20), 0),
-        (ramp(6000, 9000, rate_hz=9000), 0),
+        (ramp(6000, 10000, rate_hz=9000), 0),
     ],
     ids=["gap", "restart", "clock set back", "new rate"],
 )
@@ -41,8 +41,11 @@ def test_no_window_spans_a_break(after, lost):
     windower = Windower()
     windower.add(ramp(0, 6000))
     (window,) = windower.add(after)
-    np.testing.assert_array_equal(window.samples, after.samples)
-    assert (window.time_s, windower.gaps, windower.lost_samples) == (after.time_s, 1, lost)
+    skipped = window.first_sample - after.first_sample
+    assert skipped >= 0 and window.first_sample % (after.rate_hz // 4) == 0
+    np.testing.assert_array_equal(window.samples, after.samples[:, skipped : skipped + after.rate_hz])
+    assert window.time_s == pytest.approx(after.time_s + skipped / after.rate_hz)
+    assert (windower.gaps, windower.lost_samples) == (1, lost)
 
 
 def test_a_rate_of_zero_is_refused():

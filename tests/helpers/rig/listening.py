@@ -4,8 +4,8 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from scipy import signal
 
+from soundseek.messages import block_of
 from soundseek_msgs.msg import Audio, Hearing
-from soundseek_ros.convert import block_of
 from soundseek_ros.node import AUDIO
 
 

@@ -13,9 +13,20 @@ if TYPE_CHECKING:
     from soundseek.camera import DepthImage
     from soundseek.estimate import Estimate
 
+Describe = Callable[["Estimate"], tuple[dict[str, Any], str]]
 MAX_PLOTTED = 36
 # All other values are null when nothing is heard.
 _UNHEARD = {"confidence": 0.0}
+
+
+def add_channels(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--channels", type=bounded(int, 1, 1024), nargs=2, metavar=("LEFT", "RIGHT"), help="counted from 1"
+    )
+
+
+def add_calibration(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--calibration", type=Path, metavar="F", help="from `soundseek calibrate fit`")
 
 
 def register(commands: Commands) -> None:
@@ -28,13 +39,8 @@ def register(commands: Commands) -> None:
         add("files", nargs="+", metavar="FILE", help="WAV, FLAC, OGG or MP3, with the left ear first")
         add("--plot", type=picture_path, nargs="?", const=f"soundseek-{name}.png", metavar="PICTURE",
             help="also draw the results (default %(const)s)")  # fmt: skip
-        add(
-            "--channels",
-            type=bounded(int, 1, 1024),
-            nargs=2,
-            metavar=("LEFT", "RIGHT"),
-            help="counted from 1",
-        )
+        add_channels(parser)
+        add_calibration(parser)
         add("--strategy", metavar="S", help="the band to trust: all (default), best, energy or adaptive")
         add("--band-errors", type=Path, metavar="F", help="from `soundseek gap` (default: the shipped ones)")
         add("--weights", type=Path, metavar="F", help="from `soundseek train` (default: the shipped ones)")
@@ -50,7 +56,7 @@ def register(commands: Commands) -> None:
 
 
 def run_locate(args: argparse.Namespace) -> int:
-    return _each_file(args, _bearing, "plot_bearings", None)
+    return _each_file(args, bearing_of, "plot_bearings", None)
 
 
 def run_field(args: argparse.Namespace) -> int:
@@ -64,7 +70,7 @@ def run_field(args: argparse.Namespace) -> int:
 
 def _each_file(
     args: argparse.Namespace,
-    describe: Callable[["Estimate"], tuple[dict[str, Any], str]],
+    describe: Describe,
     plot: str,
     depth: "DepthImage | None",
 ) -> int:
@@ -78,7 +84,7 @@ def _each_file(
     from soundseek.recordings import hear_file
 
     threadpool_limits(1)  # one window is too small to share between threads
-    hearing = Hearing(args.weights, args.strategy or DEFAULT_STRATEGY, args.band_errors)
+    hearing = Hearing(args.weights, args.strategy or DEFAULT_STRATEGY, args.band_errors, args.calibration)
     status, plotted = 0, []
     for file in args.files:
         try:
@@ -87,10 +93,7 @@ def _each_file(
             complain(error)
             status = BAD_INPUT
             continue
-        values, text = describe(estimate)
-        record = {key: value if estimate.heard else _UNHEARD.get(key) for key, value in values.items()}
-        text = text if estimate.heard else "nothing heard"
-        report(args, {"file": file, "heard": estimate.heard, **record}, f"{file}: {text}")
+        report_estimate(args, {"file": file}, file, estimate, describe)
         if args.plot:
             plotted.append((Path(file).name, estimate))
     if plotted:
@@ -101,7 +104,16 @@ def _each_file(
     return status
 
 
-def _bearing(estimate: "Estimate") -> tuple[dict[str, Any], str]:
+def report_estimate(
+    args: argparse.Namespace, labels: dict[str, Any], label: str, estimate: "Estimate", describe: Describe
+) -> None:
+    values, text = describe(estimate)
+    record = {key: value if estimate.heard else _UNHEARD.get(key) for key, value in values.items()}
+    text = text if estimate.heard else "nothing heard"
+    report(args, {**labels, "heard": estimate.heard, **record}, f"{label}: {text}")
+
+
+def bearing_of(estimate: "Estimate") -> tuple[dict[str, Any], str]:
     values = {
         "azimuth_deg": round(math.degrees(estimate.azimuth_rad), 1),
         "elevation_deg": round(math.degrees(estimate.elevation_rad), 1),

@@ -9,6 +9,7 @@ DEFAULT_POLICY = "soundseek"
 POLICIES = {
     "soundseek": "soundseek.policies.fusion:FusionPolicy",
     "afp": "soundseek.policies.afp:AfpPolicy",
+    "spin": "soundseek.policies.spin:SpinPolicy",
 }
 
 

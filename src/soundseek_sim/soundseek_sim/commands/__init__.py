@@ -3,6 +3,7 @@
 from soundseek.cli import Commands
 from soundseek_sim.commands import (
     auralize,
+    bench_head,
     bench_hearing,
     bench_navigation,
     bench_simulator,
@@ -10,11 +11,13 @@ from soundseek_sim.commands import (
     demo,
     generate,
     train,
+    train_ppo,
 )
 
 
 def register(commands: Commands) -> None:
     train.register(commands)
+    train_ppo.register(commands)
     demo.register(commands)
     generate.register(commands)
     bench_navigation.register(commands)
@@ -22,3 +25,4 @@ def register(commands: Commands) -> None:
     auralize.register(commands)
     bench_hearing.register(commands)
     bench_simulator.register(commands)
+    bench_head.register(commands)

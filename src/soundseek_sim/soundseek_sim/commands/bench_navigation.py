@@ -20,7 +20,8 @@ def register(commands: Commands) -> None:
         nargs="+",
         action="extend",
         metavar="A",
-        help="soundseek (default), afp, afp-no-vision, direction, beamforming, random, or module:Class",
+        help="soundseek (default), afp, afp-no-vision, direction, beamforming, random or module:Class. "
+        "A=FILE gives it weights of its own, which afp-max, gan and ppo need",
     )
     parser.add_argument(
         "--map",
@@ -33,6 +34,14 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument(
         "--episodes", type=bounded(int, 1, 10**4), default=100, metavar="N", help="(default 100)"
+    )
+    parser.add_argument(
+        "--episode-file",
+        type=Path,
+        nargs="+",
+        default=[],
+        metavar="F",
+        help="Habitat's episodes, for the meshes in --map",
     )
     parser.add_argument("--acoustics", choices=("builtin", "soundspaces"), default=Conditions.acoustics)
     parser.add_argument(
@@ -51,7 +60,8 @@ def register(commands: Commands) -> None:
         "--motion",
         choices=MOTIONS,
         default=Conditions.motion,
-        help="steps of 0.25 m or 10 degrees (the default), or a Stretch's speed and acceleration",
+        help="steps of 0.25 m or 10 degrees (the default), a Stretch's speed and acceleration, "
+        "or steps through SoundSpaces' observations",
     )
     parser.add_argument(
         "--drift",
@@ -86,6 +96,9 @@ def run(args: argparse.Namespace) -> None:
         raise InputError("--drift", "a robot with a map is located on it. Choose other --sensors")
     conditions = Conditions(
         maps=tuple(str(path.absolute()) for path in files_under(args.map, _MAP_SUFFIXES)),
+        episode_files=tuple(
+            str(path.absolute()) for path in files_under(args.episode_file, (".gz", ".json"))
+        ),
         mesh_units=args.mesh_units,
         mesh_up=args.mesh_up,
         split=args.split,

@@ -51,7 +51,8 @@ def register(commands: Commands) -> None:
         help="binaural recordings of the robot itself",
     )
     add("--label", choices=["energy", "peak"], default="energy", help="peak is the paper's (default energy)")
-    add("--architecture", choices=["cues", "paper"], default="cues", help="(default cues)")
+    add("--architecture", choices=["cues", "paper", "peak", "source"], default="cues", help="(default cues)")
+    add("--start-from", type=Path, metavar="F", help="weights to go on from, such as the shipped ones")
     add(
         "--bfloat16",
         action="store_true",
@@ -73,7 +74,7 @@ def run(args: argparse.Namespace) -> None:
         tuple(files_under(args.robot_noise, SUFFIXES)),
         args.label,
     )
-    recipe = Recipe(args.examples, args.epochs, args.architecture, args.seed, args.bfloat16)
+    recipe = Recipe(args.examples, args.epochs, args.architecture, args.seed, args.bfloat16, args.start_from)
     path, provenance = train(args.data, args.out, recipe, ingredients, args.workers)
     if rank() == 0:
         losses = provenance["validation_losses"]

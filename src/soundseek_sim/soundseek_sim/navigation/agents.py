@@ -2,40 +2,68 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from soundseek.camera import DepthImage
+from soundseek.errors import InputError
 from soundseek.estimate import Estimate
 from soundseek.features import RATE_HZ
 from soundseek.hearing import Hearing
 from soundseek.policies import Policy, make_policy
 from soundseek_sim.navigation.baselines import DirectionPolicy, RandomPolicy, beamform
+from soundseek_sim.navigation.points import GanPolicy, MaximumPolicy, PointHearing
+
+Hear = Callable[[np.ndarray, DepthImage | None, float], Estimate]  # a window, depth and the time
 
 
 @dataclass(frozen=True)
 class Agent:
-    hear: Callable[[np.ndarray, DepthImage | None, float], Estimate]  # a window, depth and the time
+    hear: Hear
     policy: Callable[[int], Policy]  # from an episode's seed
     stopped_by_referee: bool = False  # as soon as it is within reach, as the paper does for its baselines
+    hearing: Hearing | None = None  # if `hear` is no more than this
 
 
-def make_agent(name: str, hearing: Hearing) -> Agent:
-    """One of the baselines, or any policy that `make_policy` knows."""
+def weights_of(agent: str) -> Path | None:
+    """The file in `name=FILE`."""
+    return Path(file) if (file := agent.partition("=")[2]) else None
+
+
+def make_agent(agent: str, model: Path | None = None) -> Agent:
+    """A baseline, or any policy that `make_policy` knows. As `name=FILE`, it has weights of its own."""
+    name, own = agent.partition("=")[0], weights_of(agent)
+    if name in ("gan", "afp-max", "ppo"):
+        if own is None:
+            raise InputError(name, f"its weights do not ship. Train them, and give {name}=FILE")
+        return _trained(name, own)
+    hearing = Hearing(own or model)
 
     def hear(window: np.ndarray, depth: DepthImage | None, time_s: float) -> Estimate:
         return hearing.hear(window, RATE_HZ, depth, time_s)
 
+    def beamed(window: np.ndarray, _: DepthImage | None, time_s: float) -> Estimate:
+        return beamform(window, time_s)
+
     match name:
         case "random":
-            return Agent(hear, RandomPolicy, stopped_by_referee=True)
+            return Agent(beamed, RandomPolicy, stopped_by_referee=True)
         case "direction":
             return Agent(hear, lambda _: DirectionPolicy(), stopped_by_referee=True)
         case "beamforming":
-            return Agent(
-                lambda window, _, time_s: beamform(window, time_s), lambda _: DirectionPolicy(), True
-            )
+            return Agent(beamed, lambda _: DirectionPolicy(), stopped_by_referee=True)
         case "afp-no-vision":
             return Agent(lambda window, _, time_s: hear(window, None, time_s), lambda _: make_policy("afp"))
     make_policy(name)  # a wrong name fails now, not in the first episode
-    return Agent(hear, lambda _: make_policy(name))
+    return Agent(hear, lambda _: make_policy(name), hearing=hearing)
+
+
+def _trained(name: str, weights: Path) -> Agent:
+    if name == "gan":
+        return Agent(PointHearing(weights, "source"), lambda _: GanPolicy())
+    if name == "afp-max":
+        return Agent(PointHearing(weights, "peak"), lambda _: MaximumPolicy())
+    from soundseek_sim.navigation.ppo import PpoHearing, PpoPolicy
+
+    return Agent(PpoHearing(weights), PpoPolicy)

@@ -15,13 +15,13 @@ from tqdm import tqdm
 
 from soundseek.errors import InputError
 from soundseek.files import replacing
-from soundseek.hearing import Hearing
 from soundseek.weights_file import DEFAULT_WEIGHTS
 from soundseek_sim.episodes import distance_m, sample_episode
 from soundseek_sim.folders import claim_folder
 from soundseek_sim.heads import load_head
-from soundseek_sim.navigation.agents import make_agent
+from soundseek_sim.navigation.agents import make_agent, weights_of
 from soundseek_sim.navigation.conditions import Conditions
+from soundseek_sim.navigation.habitat_episodes import Listed, episode_of, read_episodes
 from soundseek_sim.navigation.rollout import ROLLOUTS, Run
 from soundseek_sim.navigation.scenarios import Stage
 from soundseek_sim.parallel import run_jobs
@@ -34,7 +34,7 @@ VERSION = 1
 
 _load_scene = lru_cache(maxsize=1)(load_scene)
 _load_head = lru_cache(maxsize=1)(load_head)
-_load_hearing = lru_cache(maxsize=1)(Hearing)
+_make_agent = lru_cache(maxsize=16)(make_agent)
 
 
 def run_benchmark(
@@ -48,6 +48,7 @@ def run_benchmark(
 ) -> dict[str, list[Record]]:
     """Each agent's records, in the episodes' order. Episode n is the same for every agent and every count."""
     _check_inputs(conditions, agents)
+    episodes = min(episodes, len(_listed(conditions)) or episodes)
     records: dict[str, dict[int, Record]] = {agent: {} for agent in agents}
     if folder:
         claim_folder(folder, _identity(conditions))
@@ -67,8 +68,12 @@ def make_stage(conditions: Conditions, index: int) -> Stage:
     """Episodes come in pairs in one building, and the first of a pair starts out of sight of its source."""
     rng = np.random.default_rng([conditions.seed, index])
     scene = _scene_of(conditions, index)
-    episode = sample_episode(scene, int(rng.integers(2**63)), hidden=index % 2 == 0)
-    files = rng.permutation(conditions.sounds).tolist()
+    seed, files = int(rng.integers(2**63)), rng.permutation(conditions.sounds).tolist()
+    if listed := _listed(conditions):
+        episode = episode_of(listed[index], scene, seed % 2**31)
+        files.sort(key=lambda file: Path(file).stem != Path(listed[index].sound).stem)
+    else:
+        episode = sample_episode(scene, seed, hidden=index % 2 == 0)
     return Stage(
         scene,
         episode,
@@ -87,7 +92,7 @@ def _run_episode(
     stage = make_stage(conditions, index)
     results: list[tuple[Record, bytes]] = []
     for name in agents:
-        agent = make_agent(name, _load_hearing(conditions.model))
+        agent = _make_agent(name, conditions.model)
         run = ROLLOUTS[conditions.motion](stage, agent, conditions.sensors, conditions.drift)
         record = {"agent": name, "episode": index, "map": stage.scene.name, **_outcome(run)}
         results.append((record, _picture(run, record) if pictures else b""))
@@ -123,11 +128,18 @@ def _picture(run: Run, record: Record) -> bytes:
         f"{record['agent']}, episode {record['episode']}: {record['ending']}, SPL {score(record)['spl']:.2f}"
     )
     image = io.BytesIO()
-    draw_run(image, run.stage.scene, run.show.source, run.poses, run.heard, title, run.seek.policy.belief)
+    belief = run.seek.policy.belief if run.heard else None  # a Habitat agent's lies in its own frame
+    draw_run(image, run.stage.scene, run.show.source, run.poses, run.heard, title, belief)
     return image.getvalue()
 
 
+def _listed(conditions: Conditions) -> list[Listed]:
+    return read_episodes(conditions.episode_files, conditions.maps) if conditions.episode_files else []
+
+
 def _map_of(conditions: Conditions, index: int) -> str | None:
+    if listed := _listed(conditions):
+        return listed[index].map
     return conditions.maps[index // 2 % len(conditions.maps)] if conditions.maps else None
 
 
@@ -140,7 +152,7 @@ def _scene_of(conditions: Conditions, index: int) -> Scene:
 def _check_inputs(conditions: Conditions, agents: Sequence[str]) -> None:
     """Fail now, and not an hour into the run."""
     for agent in agents:
-        make_agent(agent, _load_hearing(conditions.model))
+        _make_agent(agent, conditions.model)
     _load_head(conditions.head)
     for path in conditions.sounds:
         load_sound(path)
@@ -159,7 +171,15 @@ def _identity(conditions: Conditions) -> dict[str, Any]:
 
 
 def _file_of(folder: Path, agent: str, index: int) -> Path:
-    return folder / re.sub(r"[^\w.-]", "+", agent) / f"{index:05d}.json"
+    return folder / _folder_name(agent) / f"{index:05d}.json"
+
+
+@lru_cache(16)
+def _folder_name(agent: str) -> str:
+    """Weights go by their hash, so that new ones under an old name do not resume the old ones' run."""
+    if weights := weights_of(agent):
+        agent = f"{agent.partition('=')[0]}-{hashlib.sha256(weights.read_bytes()).hexdigest()[:8]}"
+    return re.sub(r"[^\w.-]", "+", agent)
 
 
 def _store(folder: Path, record: Record, picture: bytes) -> None:

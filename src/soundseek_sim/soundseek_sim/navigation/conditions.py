@@ -12,12 +12,13 @@ SCENARIOS = {
     "brief": "the sound ends after 5 s",
 }
 SENSORS = ("depth", "lidar", "depth+lidar", "map")
-MOTIONS = ("steps", "stretch")
+MOTIONS = ("steps", "stretch", "habitat")
 
 
 @dataclass(frozen=True)
 class Conditions:
     maps: tuple[str, ...] = ()  # none means generated buildings
+    episode_files: tuple[str, ...] = ()  # Habitat's; none means random episodes
     mesh_units: str = "m"
     mesh_up: str = "auto"
     split: str = "test"

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 
-from soundseek.hearing import Hearing
 from soundseek.orders import Ending
 from soundseek_sim.episodes import demo_episode
 from soundseek_sim.heads import parametric_head
@@ -43,7 +42,7 @@ def run_demo(
 ) -> Demo:
     if filmed:
         from soundseek_sim.navigation.video import Film  # a missing extra fails before the run
-    agent = make_agent(policy, Hearing())
+    agent = make_agent(policy)
     episode = demo_episode(scene, seed)
     folder.mkdir(parents=True, exist_ok=True)
     sight = "out of sight" if episode.hidden else "in sight"

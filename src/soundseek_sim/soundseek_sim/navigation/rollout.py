@@ -4,15 +4,18 @@ import math
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import soxr
 
 from soundseek.agent import StepAgent
 from soundseek.driving import STEP_M, STEP_RAD, STRETCH, Action, VelocityDriver
+from soundseek.errors import InputError
 from soundseek.estimate import WINDOW_S
 from soundseek.features import RATE_HZ
-from soundseek.geometry import Pose
+from soundseek.geometry import Pose, wrap_angle
+from soundseek.habitat import DEPTH_RANGE_M, STEP_S, SoundseekAgent
 from soundseek.mapping import Mapper
 from soundseek.observation import Heard, Observation, PoseTrack
 from soundseek.orders import Ending
@@ -24,10 +27,10 @@ from soundseek_sim.navigation.scenarios import Show, Stage, true_map
 from soundseek_sim.robot import SCAN_ANGLES_RAD, SimulatedRobot
 from soundseek_sim.scoring import SUCCESS_M
 
-STEP_S = 0.25  # as in SoundSpaces, and as often as the robot's own estimates
 MAX_STEPS = 500
 
 _TICKS_A_STEP = 5
+_HABITAT_RATE_HZ = 16000
 _STEP_SAMPLES = round(STEP_S * RATE_HZ)
 _MOVES = {Action.FORWARD: (STEP_M, 0.0), Action.LEFT: (0.0, STEP_RAD), Action.RIGHT: (0.0, -STEP_RAD)}
 
@@ -87,6 +90,38 @@ def run_in_steps(
     return run
 
 
+def run_as_in_habitat(
+    stage: Stage, agent: Agent, sensors: str = "depth", drift: float = 0.0, watch: Watcher | None = None
+) -> Run:
+    """Through SoundSpaces' observations, in its axes: 0.25 s of sound at 16 kHz for each step."""
+    if agent.hearing is None or sensors != "depth":
+        raise InputError(
+            "--motion habitat", "it takes soundseek, afp or a policy of your own, with --sensors depth"
+        )
+    scene, episode = stage.scene, stage.episode
+    base = Base(scene, episode.start, drift=drift, seed=episode.seed)
+    seek = Seek(agent.policy(episode.seed), (MAX_STEPS - 1) * STEP_S)
+    run = Run(stage, Show(stage, STEP_M / STEP_S), base, seek, [base.pose])
+    visitor = SoundseekAgent(hearing=agent.hearing, radius_m=STRETCH.radius_m)
+    visitor.reset(seek)
+    while not seek.result:
+        window = run.show.window(base.pose, WINDOW_S + run.time_s)[:, -_STEP_SAMPLES:]
+        audio = soxr.resample(window.T, RATE_HZ, _HABITAT_RATE_HZ).T
+        observations = {
+            "audiogoal": np.pad(audio, [(0, 0), (0, _HABITAT_RATE_HZ - audio.shape[1])]),
+            "depth": np.minimum(scene.depth(base.pose).depth_m / DEPTH_RANGE_M, 1)[..., None],
+            "gps": episode.start.to_local(base.odometry.xy_m) * (1, -1),
+            "compass": np.array([wrap_angle(base.odometry.yaw_rad - episode.start.yaw_rad)]),
+        }
+        with run.deciding():
+            action = Action(visitor.act(observations)["action"])
+        base.move(*_MOVES.get(action, (0.0, 0.0)))
+        _close_step(run, agent, watch)
+    if source := seek.result.source:  # it is in the start's frame
+        seek.result = replace(seek.result, source=replace(source, xy_m=episode.start.to_world(source.xy_m)))
+    return run
+
+
 def run_continuously(
     stage: Stage, agent: Agent, sensors: str = "depth", drift: float = 0.0, watch: Watcher | None = None
 ) -> Run:
@@ -127,7 +162,7 @@ def run_continuously(
     return run
 
 
-ROLLOUTS = {"steps": run_in_steps, "stretch": run_continuously}
+ROLLOUTS = {"steps": run_in_steps, "stretch": run_continuously, "habitat": run_as_in_habitat}
 
 
 def _close_step(run: Run, agent: Agent, watch: Watcher | None) -> None:

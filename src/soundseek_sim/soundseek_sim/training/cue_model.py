@@ -1,6 +1,7 @@
 """The default network as torch trains it: its parameters, augmentation and loss."""
 
 import math
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ from torch.nn import functional
 from soundseek.bands import equal_bands
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_POINTS_M, FIELD_SIZE
 from soundseek.features import BINS, CUES, ODD_CUES, WALL_SECTORS, in_band
-from soundseek.network import SHAPES, forward
+from soundseek.network import SHAPES, Outputs, forward
 from soundseek_sim.training.encoders import CUE_STEPS
 
 Batch = dict[str, Tensor]
@@ -58,13 +59,24 @@ class CueModel(nn.Module):
             torch.optim.AdamW(rest, betas=(0.9, 0.98), weight_decay=0.0),
         ]
 
-    def forward(self, batch: Batch) -> dict[str, Tensor]:
-        """Each loss, whose sum training lowers."""
+    @torch.no_grad()
+    def start_from(self, arrays: Mapping[str, np.ndarray]) -> None:
+        for name, matrices, bias in zip(SHAPES, self.matrices, self.biases, strict=True):
+            values = torch.from_numpy(arrays[name]).reshape(-1, *SHAPES[name][-2:])
+            for matrix, value in zip(matrices.parameters(), values, strict=True):
+                matrix.copy_(value)
+            bias.copy_(torch.from_numpy(arrays[f"{name}.bias"]))
+
+    def predict(self, batch: Batch) -> tuple[Batch, Outputs]:
+        """The batch as the network saw it, and its outputs."""
         batch = _augmented(batch) if self.training else batch | {"cues": batch["cues"] / CUE_STEPS}
         dropout = partial(_dropped, share=_DROPOUT * self.training)
         outputs = forward(self._weights(), batch["cues"], batch["walls"].float(), dropout)
-        field_db, bearings, distances, heard, sharpness = (output.float() for output in outputs)
+        return batch, Outputs._make(output.float() for output in outputs)
 
+    def forward(self, batch: Batch) -> dict[str, Tensor]:
+        """Each loss, whose sum training lowers."""
+        batch, (field_db, bearings, distances, heard, sharpness) = self.predict(batch)
         true_db = batch["field_db"].flatten(1)
         free = true_db.isfinite()
         misses_db = functional.smooth_l1_loss(
@@ -134,4 +146,5 @@ def _augmented(batch: Batch) -> Batch:
         "walls": mirrored(walls, walls.flip(1)),
         "field_db": mirrored(batch["field_db"], batch["field_db"].flip(2)),
         "azimuth_rad": mirrored(batch["azimuth_rad"], -batch["azimuth_rad"]),
+        "source_xy_m": mirrored(batch["source_xy_m"], batch["source_xy_m"] * signs.new_tensor([1, -1])),
     }

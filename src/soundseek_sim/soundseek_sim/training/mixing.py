@@ -29,6 +29,7 @@ _SOUNDS_IN_HAND = 48
 _NOISE_SAMPLES = 2 * RATE_HZ
 _MOST_NOISE_S = 60.0
 _CAMERA = Camera.level()
+_BEAM_DB = np.array([0.5, 1.5, 3.0, 4.5, 6.0, 7.5, 9.0, 10.0])  # a small loudspeaker's directivity, by octave
 
 
 class Ingredients(NamedTuple):
@@ -87,9 +88,12 @@ def _clean(
     wetter_db = rng.choice(
         [rng.normal(-1, 2.5), rng.normal(0, 7), rng.uniform(-40, -10)], p=[0.8, 0.16, 0.04]
     )
+    # A loudspeaker or a talker who faces the listener beams more than the traced sources do.
+    in_sight = arrivals["early_m"][0] < math.dist(sample["source"][:2], pose.xy_m) * 1.02 + 0.3
+    wetter_db = wetter_db - _BEAM_DB * (rng.uniform(0.3, 1.1) if in_sight and rng.random() < 0.35 else 0)
     arrivals["tail_db"] += wetter_db
     arrivals["early_db"][1:] += wetter_db + rng.normal(0, 2, (len(arrivals["early_db"]) - 1, 1))
-    coherence = rng.uniform(0, 0.6) if rng.random() < 0.2 else 0.0
+    coherence = rng.uniform(0.1, 0.6) if rng.random() < 0.3 else 0.0
     response = synthesise(arrivals, pose, head, int(rng.integers(1 << 20)), coherence)
 
     sound = sounds[rng.integers(len(sounds))]

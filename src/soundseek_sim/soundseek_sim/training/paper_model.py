@@ -8,22 +8,27 @@ from torch import Tensor, nn
 from soundseek.bands import Band
 from soundseek.camera import DepthImage
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_POINTS_M, FIELD_SIZE
-from soundseek.features import in_band
+from soundseek.features import BINS, in_band
 from soundseek.network import Outputs
 from soundseek.weights_file import Weights
 from soundseek_sim.training.cue_model import FIELD_RANGE_DB
 from soundseek_sim.training.resnet import FEATURES_SHAPE, depth_features
 
 _FRAMES = 248
+SPECTROGRAM_SHAPE = (2, _FRAMES // 4, BINS // 2)
 _AUDIO_MAPS = (32, 8, 8)
 
 
-def paper_inputs(spectra: np.ndarray, band_hz: Band, depth: DepthImage | None) -> dict[str, np.ndarray]:
-    """Both ears' magnitudes by block means and log1p, as in SoundSpaces, and the depth's features."""
+def block_spectrogram(spectra: np.ndarray, band_hz: Band) -> np.ndarray:
+    """Both ears' magnitudes by block means and log1p, as in SoundSpaces."""
     magnitudes = np.abs(spectra[:, np.arange(_FRAMES) % spectra.shape[1]]) * in_band(band_hz)
     blocks = magnitudes.reshape(2, _FRAMES // 4, 4, -1, 2).mean(axis=(2, 4))
-    spectrogram = np.log1p(10 * blocks / (np.sqrt(np.mean(blocks**2)) + 1e-20))
-    return {"spectrogram": spectrogram.astype(np.float16), "seen": depth_features(depth).astype(np.float16)}
+    return np.log1p(10 * blocks / (np.sqrt(np.mean(blocks**2)) + 1e-20))
+
+
+def paper_inputs(spectra: np.ndarray, band_hz: Band, depth: DepthImage | None) -> dict[str, np.ndarray]:
+    inputs = {"spectrogram": block_spectrogram(spectra, band_hz), "seen": depth_features(depth)}
+    return {name: values.astype(np.float16) for name, values in inputs.items()}
 
 
 class PaperModel(nn.Module):

@@ -12,7 +12,7 @@ from torch import distributed
 
 from soundseek.errors import InputError
 from soundseek.features import SETTINGS
-from soundseek.weights_file import Weights, save_weights
+from soundseek.weights_file import Weights, load_weights, save_weights
 from soundseek_sim import dataset
 from soundseek_sim.folders import claim_folder, read_manifest
 from soundseek_sim.heads import load_head
@@ -23,7 +23,13 @@ from soundseek_sim.training.loop import device, evaluate, fit, rank
 from soundseek_sim.training.mixing import Ingredients, load_robot_noise
 
 FORMAT, VERSION = "soundseek training run", 1
-_MODELS = {"cues": ("cue_model", "CueModel"), "paper": ("paper_model", "PaperModel")}
+# Each architecture's module, class and inputs. Those with the same inputs can share a folder.
+_MODELS = {
+    "cues": ("cue_model", "CueModel", "cues"),
+    "paper": ("paper_model", "PaperModel", "paper"),
+    "peak": ("point_model", "PeakModel", "cues"),
+    "source": ("point_model", "SourceModel", "cues"),
+}
 _VALIDATION_EXAMPLES = 6000
 
 
@@ -33,6 +39,7 @@ class Recipe(NamedTuple):
     architecture: str = "cues"
     seed: int = 0
     bfloat16: bool = False
+    start_from: Path | None = None
 
 
 def train(
@@ -41,9 +48,10 @@ def train(
     """Train in `folder`, or go on from what it holds. Returns the weights' path and their provenance."""
     shards = {split: dataset.shard_paths(data, split) for split in ("train", "validation")}
     source = read_manifest(data, dataset.FORMAT, dataset.VERSION)
+    module, name, inputs = _MODELS[recipe.architecture]
     provenance = {
         "data": {key: source[key] for key in ("seed", "maps", "samples")},
-        "architecture": recipe.architecture,
+        "architecture": inputs,
         "seed": recipe.seed,
         **_described(ingredients),
     }
@@ -55,11 +63,19 @@ def train(
     if workers:
         torch.set_num_threads(workers)
     torch.manual_seed(recipe.seed)
-    module, name = _MODELS[recipe.architecture]
     model = getattr(import_module(f"soundseek_sim.training.{module}"), name)()
+    parent = None
+    if recipe.start_from:
+        weights = load_weights(recipe.start_from)
+        if (weights.architecture, inputs) != ("cues", "cues"):
+            raise InputError(
+                recipe.start_from, "only the default network can start from weights, of its kind"
+            )
+        model.start_from(weights.arrays)
+        parent = _hash_of(recipe.start_from)
 
     def chunks(split: str, examples: int) -> list[Path]:
-        seed, encode = (recipe.seed, list(shards).index(split)), ENCODERS[recipe.architecture]
+        seed, encode = (recipe.seed, list(shards).index(split)), ENCODERS[inputs]
         return (
             mix_chunks(folder / split, shards[split], examples, ingredients, encode, seed, workers)
             if shards[split]
@@ -78,6 +94,7 @@ def train(
     training, validation = prepared[0]
     # More examples or epochs in the same folder reuse what is mixed, and keep the earlier weights.
     stem = f"{recipe.examples}x{recipe.epochs}{'-bfloat16' * recipe.bfloat16}"
+    stem += f"-{recipe.architecture}" * (recipe.architecture != inputs) + f"-from-{parent}" * bool(parent)
     fit(
         model,
         training,
@@ -86,7 +103,7 @@ def train(
         recipe.seed,
         recipe.bfloat16,
     )
-    provenance |= {**recipe._asdict(), "validation_losses": evaluate(model, validation)}
+    provenance |= {**recipe._asdict(), "start_from": parent, "validation_losses": evaluate(model, validation)}
     path = folder / f"weights-{stem}.safetensors"
     if rank() == 0:
         save_weights(path, Weights(recipe.architecture, model.arrays(), provenance))
@@ -102,5 +119,9 @@ def _described(ingredients: Ingredients) -> dict[str, Any]:
         described[kind] = []
         for path in getattr(ingredients, kind):
             load(path)
-            described[kind].append([path.name, hashlib.sha256(path.read_bytes()).hexdigest()[:16]])
+            described[kind].append([path.name, _hash_of(path)])
     return described
+
+
+def _hash_of(path: Path) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()[:16]

@@ -1,0 +1,139 @@
+"""Run a bag through the robot's own windows, hearing and policy."""
+
+import heapq
+import math
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from os import sched_getaffinity
+from pathlib import Path
+
+from soundseek.bags.audio import Choice, Received, audio_blocks, audio_topic
+from soundseek.bags.bag import Bag, Message, open_bag
+from soundseek.bags.robot import RecordedRobot
+from soundseek.camera import DepthImage
+from soundseek.errors import ChannelError, InputError
+from soundseek.estimate import Estimate
+from soundseek.geometry import Pose
+from soundseek.hearing import SILENT_DB, Hearing, nothing_heard
+from soundseek.observation import Heard, Observation
+from soundseek.orders import DriveState, Ending, SourceEstimate
+from soundseek.policies import make_policy
+from soundseek.seek import Seek
+from soundseek.windows import Block, Windower
+
+_THREADS = min(len(sched_getaffinity(0)), 8)
+_BATCH = 8  # windows for one thread
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """One window of a replay."""
+
+    time_s: float  # of its end, from the bag's first sample
+    estimate: Estimate
+    fault: str = ""  # why it could not be used
+    pose: Pose | None = None  # of the ears
+    source: SourceEstimate | None = None  # where the policy believes the source is
+    arrived: bool = False  # the policy would stop here
+
+
+_Job = tuple[float, Block, DepthImage | None]
+
+
+def replay(
+    path: str | Path, hearing: Hearing | None = None, choice: Choice | None = None, policy: str | None = None
+) -> Iterator[Moment]:
+    """Each window of a bag. Where it has poses, a `policy` follows the run, though it cannot steer."""
+    hearing, choice = hearing or Hearing(), choice or Choice()
+    with open_bag(path) as bag:
+        topic = audio_topic(bag, choice.topic)
+        robot = RecordedRobot(bag, placed=policy is not None)
+        jobs = _jobs(bag, choice, robot)
+        moments = _followed(jobs, hearing, robot, policy) if policy else _in_parallel(jobs, hearing)
+        faults, usable = [], False
+        for moment in moments:
+            # Held back until one window works, so that a bag of mono gets its message and no answers.
+            usable |= not moment.fault and moment.estimate.level_db > SILENT_DB
+            faults.append(moment if usable else replace(moment, source=None))
+            if usable:
+                yield from faults
+                faults.clear()
+        if fault := next((moment.fault for moment in faults if moment.fault), ""):
+            raise InputError(path, f"{bag.listing([topic])}: {fault}")
+        if not (usable or faults):
+            raise InputError(path, f"{bag.listing([topic])} has no whole second of audio without a gap")
+        yield from faults
+
+
+def placed_windows(path: Path, choice: Choice) -> Iterator[tuple[Block, Heard]]:
+    """Each window that has a pose, and how the ears moved during it. Nothing has listened to it yet."""
+    with open_bag(path) as bag:
+        robot = RecordedRobot(bag, placed=True)
+        for _, window, _ in _jobs(bag, choice, robot):
+            if heard := robot.track.place(nothing_heard(window.end_s, SILENT_DB, (0, 0))):
+                yield window, heard
+
+
+def events(bag: Bag, choice: Choice, robot: RecordedRobot) -> Iterator[Received]:
+    """The audio. `robot` is given each of its messages that came before a block."""
+    others = bag.messages(robot.topics) if robot.topics else ()
+    event: Message | Received
+    for event in heapq.merge(others, audio_blocks(bag, choice), key=lambda event: event[0]):  # type: ignore[assignment]
+        if isinstance(event, Message):
+            robot.add(event)
+        else:
+            yield event
+
+
+def _jobs(bag: Bag, choice: Choice, robot: RecordedRobot) -> Iterator[_Job]:
+    windower, origin_s, last = Windower(), 0.0, None
+    for event in events(bag, choice, robot):
+        block = event.block
+        if last is None:
+            origin_s = -block.first_sample / block.rate_hz
+        elif block.rate_hz != last.block.rate_hz or block.first_sample < last.block.end_sample:
+            # The stream began again, and only the recorder's clock knows after how long.
+            pause_s = max(event.received_s - last.received_s - block.samples.shape[1] / block.rate_hz, 0)
+            origin_s += (
+                last.block.end_sample / last.block.rate_hz + pause_s - block.first_sample / block.rate_hz
+            )
+        last = event
+        for window in windower.add(block):
+            yield origin_s + window.end_sample / window.rate_hz, window, robot.views.during(window)
+
+
+def _hear(hearing: Hearing, jobs: Sequence[_Job]) -> list[Moment]:
+    moments = []
+    for time_s, window, depth in jobs:
+        try:
+            moments.append(Moment(time_s, hearing.hear(window.samples, window.rate_hz, depth, window.end_s)))
+        except (ChannelError, InputError) as error:
+            moments.append(Moment(time_s, nothing_heard(window.end_s, SILENT_DB, (0, 0)), error.args[-1]))
+    return moments
+
+
+def _in_parallel(jobs: Iterator[_Job], hearing: Hearing) -> Iterator[Moment]:
+    running: deque[Future[list[Moment]]] = deque()
+    with ThreadPoolExecutor(_THREADS) as pool:
+        while batch := [job for _, job in zip(range(_BATCH), jobs, strict=False)]:
+            running.append(pool.submit(_hear, hearing, batch))
+            if len(running) > _THREADS:
+                yield from running.popleft().result()
+        for future in running:
+            yield from future.result()
+
+
+def _followed(jobs: Iterator[_Job], hearing: Hearing, robot: RecordedRobot, policy: str) -> Iterator[Moment]:
+    seek = Seek(make_policy(policy), math.inf, math.inf)
+    for job in jobs:
+        [moment] = _hear(hearing, [job])
+        if heard := robot.track.place(moment.estimate):
+            ended = seek.result is not None
+            pose = robot.track.at(moment.estimate.time_s) or heard.pose
+            seek.step(Observation(moment.time_s, pose, robot.map, DriveState.DONE, heard))
+            source = seek.result.source if seek.result else seek.policy.source
+            arrived = not ended and seek.result is not None and seek.result.ending is Ending.ARRIVED
+            moment = replace(moment, pose=heard.pose, source=source, arrived=arrived)
+        yield moment

@@ -1,0 +1,79 @@
+"""Fit a calibration, and judge it on takes that the fit never saw."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from soundseek.calibration.base import Calibration, Example, apart_deg, laterals_rad
+from soundseek.errors import InputError
+from soundseek.geometry import angles_of
+
+LEAST_TAKES = 10
+_HELD_BACK_EVERY = 5
+_MOST_MEDIAN_DEG = 40.0
+# Front and back are scored within 70 degrees of the median plane.
+_MEDIAN_WITHIN = np.sin(np.radians(70.01))
+
+
+class Errors(NamedTuple):
+    """Means, but for `median_deg`."""
+
+    total_deg: float
+    median_deg: float
+    lateral_deg: float
+    elevation_deg: float
+    front_back: float
+
+    @classmethod
+    def of(cls, found: np.ndarray, true: np.ndarray) -> "Errors":
+        total = apart_deg(found, true)
+        lateral = np.degrees(np.abs(laterals_rad(found) - laterals_rad(true)))
+        elevation = np.degrees(np.abs(angles_of(found)[1] - angles_of(true)[1]))
+        swapped = (found[:, 0] * true[:, 0] < -1e-9)[np.abs(true[:, 1]) <= _MEDIAN_WITHIN]
+        angles = (total.mean(), np.median(total), lateral.mean(), elevation.mean())
+        return cls._make(
+            [*np.round(angles, 2).tolist(), round(float(swapped.sum() / max(len(swapped), 1)), 3)]
+        )
+
+
+class Fit(NamedTuple):
+    calibration: Calibration
+    before: Errors  # on the held-back takes
+    after: Errors
+
+
+def directions_by(calibration: Calibration | None, examples: Sequence[Example]) -> np.ndarray:
+    if calibration is None:
+        return np.array([example.estimate.direction for example in examples])
+    return np.array([calibration.locate(example.estimate, example.measured)[0] for example in examples])
+
+
+def hold_back(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
+    """Those to fit, and a fifth of the takes. A take stays on its side however many others come."""
+    takes = np.array([example.take for example in examples])
+    # Steps of the golden ratio never fall in with a sweep's own period.
+    held = takes * 0.6180339887 % 1 < 1 / _HELD_BACK_EVERY
+    if len(set(takes)) < LEAST_TAKES or held.all() or not held.any():
+        raise InputError(
+            "labels", f"something is heard in {len(set(takes))} takes, and a fit needs {LEAST_TAKES}"
+        )
+    return [examples[i] for i in np.flatnonzero(~held)], [examples[i] for i in np.flatnonzero(held)]
+
+
+def fit_and_judge(
+    kind: type[Calibration], examples: Sequence[Example], rival: Calibration | None = None
+) -> Fit:
+    """Refuse a fit that does worse on the held-back takes than `rival`, or than no calibration."""
+    fitted, held = hold_back(examples)
+    calibration, true = kind.fit(fitted), np.array([example.direction for example in held])
+    before, after = (Errors.of(directions_by(one, held), true) for one in (rival, calibration))
+    if after.median_deg > _MOST_MEDIAN_DEG:
+        raise InputError(
+            "labels",
+            f"they do not fit the sounds: held-back ones would be a median {after.median_deg:.0f}° off",
+        )
+    if after.total_deg > before.total_deg:
+        change = f"from {before.total_deg:.1f}° to {after.total_deg:.1f}°"
+        raise InputError("fit", f"it would take the mean error on held-back recordings {change}")
+    return Fit(calibration, before, after)

@@ -1,0 +1,61 @@
+"""Keep learning from noisy labels, such as the direction of a face while somebody speaks."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from soundseek.calibration.base import Calibration, Example, laterals_rad
+from soundseek.calibration.fitting import Fit, fit_and_judge
+from soundseek.calibration.mount import fit_mount
+from soundseek.calibration.takes import Examiner
+from soundseek.calibration.templates import Templates
+from soundseek.errors import InputError
+
+REFIT_EVERY = 30  # labels
+
+_KEPT = 600
+_LEAST_TRUSTED = 0.6
+# Labels from one spot cannot tell a turned mount from a silent face beside a radio.
+_LEAST_SPREAD_RAD = math.radians(8)
+_MOST_TURN_RAD = math.radians(20)
+
+
+class Learner:
+    """`calibration` is the best so far. A new fit replaces it only if it is better on held-back labels."""
+
+    def __init__(self, calibration: Calibration | None = None) -> None:
+        self.calibration = calibration
+        self.labels = 0
+        self.verdict = "too few labels yet"
+        self._examiner = Examiner(Templates)
+        self._examples: deque[Example] = deque(maxlen=_KEPT)
+
+    def add(self, samples: np.ndarray, rate_hz: int, direction: np.ndarray) -> Fit | None:
+        """One second of audio, and where it probably came from. Returns a fit that was accepted."""
+        example = self._examiner.example(self.labels, samples, rate_hz, direction)
+        if example is None:
+            return None
+        self._examples.append(example)
+        self.labels += 1
+        if self.labels % REFIT_EVERY:
+            return None
+        try:
+            fit = fit_and_judge(Templates, self._trusted(), self.calibration)
+        except InputError as refusal:
+            self.verdict = f"not changed, because of the {refusal}"
+            return None
+        self.calibration = fit.calibration
+        self.verdict = f"held-back error from {fit.before.total_deg:.1f}° to {fit.after.total_deg:.1f}°"
+        return fit
+
+    def _trusted(self) -> list[Example]:
+        mount = fit_mount(self._examples)
+        trusted = [example for example, trust in zip(self._examples, mount.trust, strict=True) if trust > 0.5]
+        if len(trusted) < _LEAST_TRUSTED * len(self._examples) or mount.turn[1, 1] < math.cos(_MOST_TURN_RAD):
+            raise InputError("labels", "too many are far from the sound")
+        for directions in ([e.direction for e in trusted], [e.estimate.direction for e in trusted]):
+            low, high = np.percentile(laterals_rad(np.array(directions)), [15, 85])
+            if high - low < 2 * _LEAST_SPREAD_RAD:
+                raise InputError("labels", "they or the sounds all come from one place")
+        return trusted

@@ -1,0 +1,120 @@
+"""Examples from a folder of recordings, or from a bag in which the robot turns on the spot."""
+
+import math
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial.transform import Rotation
+from tqdm import tqdm
+
+from soundseek.audio import Recording
+from soundseek.calibration.base import Calibration, Example
+from soundseek.calibration.turns import label_by_turns
+from soundseek.errors import ChannelError, InputError
+from soundseek.estimate import WINDOW_S
+from soundseek.features import at_model_rate
+from soundseek.geometry import unit_vectors
+from soundseek.hearing import Hearing
+from soundseek.neck.kinematics import rotation_of
+from soundseek.recordings import ear_blocks, sounding_windows
+from soundseek.tables import Row, read_index
+
+MAX_RECORDINGS = 20_000
+JOINT_COLUMNS = ("pan_deg", "tilt_deg", "roll_deg")
+
+# More than this teaches little. Long recordings are thinned to it.
+_MOST_WINDOWS = 6000
+_UNKNOWN = np.full(3, np.nan)
+_ON_THE_SPOT_M = 0.6
+_TAKE_RAD = math.radians(5)
+
+
+class Examiner:
+    """Makes examples for one method."""
+
+    def __init__(
+        self, kind: type[Calibration], hearing: Hearing | None = None, channels: tuple[int, int] | None = None
+    ) -> None:
+        self.kind, self._hearing, self._channels = kind, hearing or Hearing(), channels
+
+    def example(self, take: int, samples: np.ndarray, rate_hz: int, direction: np.ndarray) -> Example | None:
+        """None if nothing is heard."""
+        estimate = self._hearing.hear(samples, rate_hz)
+        if not estimate.heard:
+            return None
+        measured = self.kind.measure(at_model_rate(samples, rate_hz), Hearing.limit_hz(rate_hz))
+        return Example(take, estimate, measured, direction)
+
+    def read(self, path: Path) -> list[Example]:
+        if not path.exists():
+            raise InputError(path, "no such file or folder")
+        is_bag = not (path / "index.csv").exists() and (path.is_file() or any(path.glob("*.[dm][bc][3a]*")))
+        return self._from_bag(path) if is_bag else self._from_rows(labelled_rows(path))
+
+    def windows_of(self, row: Row) -> Iterator[tuple[np.ndarray, int]]:
+        recording = Recording(row.file())
+        for window in sounding_windows(ear_blocks(recording, self._channels), recording.rate_hz):
+            yield window, recording.rate_hz
+
+    def _from_rows(self, rows: list[Row]) -> list[Example]:
+        directions = [direction_of(row) for row in rows]
+        total_s = sum(Recording(row.file()).duration_s for row in rows)
+        stride = math.ceil(total_s / WINDOW_S / _MOST_WINDOWS)
+        # Recordings from one direction are one take, or the held-back ones would be no test.
+        takes: dict[object, int] = {}
+        by_source: dict[str | None, list[tuple[Example, Row]]] = defaultdict(list)
+        for row, direction in zip(
+            tqdm(rows, "listen", unit=" recordings", disable=None), directions, strict=True
+        ):
+            known = bool(np.isfinite(direction).all())
+            take = takes.setdefault(tuple(direction.round(3)) if known else row, len(takes))
+            try:
+                for number, (window, rate_hz) in enumerate(self.windows_of(row)):
+                    if number % stride == 0 and (example := self.example(take, window, rate_hz, direction)):
+                        by_source[None if known else row.text("source")].append((example, row))
+            except ChannelError as error:
+                raise InputError(row.file(), str(error)) from error
+        examples = [example for example, _ in by_source.pop(None, [])]
+        for own in by_source.values():
+            joints_deg = [[row.number(column, 0) for column in JOINT_COLUMNS] for _, row in own]
+            examples += label_by_turns([example for example, _ in own], rotation_of(np.radians(joints_deg)))
+        return examples
+
+    def _from_bag(self, path: Path) -> list[Example]:
+        from soundseek.bags.audio import Choice
+        from soundseek.bags.replay import placed_windows
+
+        examples, poses = [], []
+        for window, heard in placed_windows(path, Choice(channels=self._channels)):
+            if heard.still and len(examples) < _MOST_WINDOWS:
+                take = round(heard.pose.yaw_rad % math.tau / _TAKE_RAD)
+                if example := self.example(take, window.samples, window.rate_hz, _UNKNOWN):
+                    examples.append(example)
+                    poses.append(heard.pose)
+        if not examples:
+            raise InputError(
+                path, "it has no second in which the robot stands, with a pose, and hears a sound"
+            )
+        x_m, y_m, yaws_rad = np.transpose(poses)
+        if max(np.ptp(x_m), np.ptp(y_m)) > _ON_THE_SPOT_M:
+            raise InputError(path, "the robot drives in it. Record one in which it only turns on the spot")
+        return label_by_turns(examples, Rotation.from_euler("z", yaws_rad[:, None]))
+
+
+def labelled_rows(folder: Path) -> list[Row]:
+    rows = read_index(folder / "index.csv", ("file",))
+    if len(rows) > MAX_RECORDINGS:
+        raise InputError(folder, f"it lists {len(rows):,} recordings, and the limit is {MAX_RECORDINGS:,}")
+    return rows
+
+
+def direction_of(row: Row) -> np.ndarray:
+    """NaN for a row that has the neck's joints in place of a direction."""
+    if not row.text("azimuth_deg") and row.text(JOINT_COLUMNS[0]):
+        return _UNKNOWN
+    azimuth_deg, elevation_deg = row.number("azimuth_deg"), row.number("elevation_deg", 0)
+    if abs(elevation_deg) > 90:
+        raise InputError(row.file(), f"its elevation_deg is {elevation_deg:g}, outside -90 to 90")
+    return unit_vectors(math.radians(azimuth_deg), math.radians(elevation_deg))

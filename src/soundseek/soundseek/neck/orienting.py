@@ -1,0 +1,47 @@
+"""Turn to a sound, or else look around. Only a second that the neck spent still is listened to."""
+
+import math
+
+import numpy as np
+
+from soundseek.estimate import BEARING_VECTORS, WINDOW_S, Estimate
+from soundseek.neck.kinematics import LIMITS_RAD, facing, rotation_of
+
+_STILL_RAD = math.radians(1)
+_GLANCE = np.array([0.6, 0.3, 0.0])  # of each joint's range
+_MIRROR = np.array([-1, 1, 1])
+# So that a talker who has moved is not held to the old place.
+_DOUBT = 0.02
+_SHARPNESS = 30.0
+
+
+class Orienter:
+    def __init__(self, limits_rad: np.ndarray = LIMITS_RAD, seed: int | None = None) -> None:
+        self._limits_rad, self._rng = limits_rad, np.random.default_rng(seed)
+        self._joints_rad = np.full(3, np.inf)
+        self._still_since_s = math.inf
+        self._last: tuple[np.ndarray, np.ndarray] | None = None
+
+    def add_joints(self, time_s: float, joints_rad: np.ndarray) -> None:
+        if np.abs(joints_rad - self._joints_rad).max() > _STILL_RAD:
+            self._joints_rad, self._still_since_s = joints_rad, time_s
+
+    def decide(self, estimate: Estimate) -> np.ndarray | None:
+        """The joints to go to, or None for a window that holds motion, or that overlaps the last one used."""
+        if estimate.time_s - WINDOW_S < self._still_since_s:
+            return None
+        self._still_since_s = estimate.time_s - 0.01
+        if not estimate.heard:
+            self._last = None
+            return self._rng.uniform(-1, 1, 3) * _GLANCE * self._limits_rad
+        turn = rotation_of(self._joints_rad)
+        now = turn.apply(BEARING_VECTORS.reshape(-1, 3)), estimate.bearings.ravel()
+        # Ears mix up front and back, and what was heard before the last turn tells them apart.
+        choices = turn.apply([estimate.direction, estimate.direction * _MIRROR])
+        odds = _mass_near(choices, *now) * (_mass_near(choices, *self._last) if self._last else [1, 0])
+        self._last = now
+        return facing(choices[odds.argmax()], self._limits_rad)
+
+
+def _mass_near(directions: np.ndarray, vectors: np.ndarray, mass: np.ndarray) -> np.ndarray:
+    return np.exp(_SHARPNESS * (directions @ vectors.T - 1)) @ mass + _DOUBT

@@ -1,0 +1,1 @@
+"""The pinna head in simulation: calibration, and turning to a talker."""

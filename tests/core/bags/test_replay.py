@@ -1,0 +1,201 @@
+import io
+import math
+import os
+import re
+import sqlite3
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import soundfile
+from bag_maker import BLOCK, RATE_HZ, START_S, Maker
+from spherical_head import binaural, lateral_deg
+
+from soundseek.bags.definitions import OURS
+from soundseek.hearing import Hearing
+
+SOUND = binaural(40, seconds=3)
+TIMES_S = (1 + 0.25 * np.arange(9)).tolist()
+
+
+def check(lines, times_s=TIMES_S):
+    assert [line["time_s"] for line in lines] == pytest.approx(times_s, abs=0.002)
+    for line in lines:
+        assert lateral_deg(line["azimuth_deg"], line["elevation_deg"]) == pytest.approx(40, abs=7)
+
+
+@pytest.mark.parametrize(
+    ("storage", "compression"),
+    [("SQLITE3", "NONE"), ("SQLITE3", "FILE"), ("SQLITE3", "MESSAGE"), ("MCAP", "NONE"), ("MCAP", "STORAGE")],
+)
+def test_each_storage_gives_the_live_codes_answers(run, tmp_path, storage, compression):
+    bag = Maker().add_audio(SOUND).write(tmp_path / "bag", storage, compression)
+    status, lines, _ = run("replay", bag)
+    assert status == 0 and lines == run("replay", bag)[1]
+    check(lines)
+    live = Hearing().hear(SOUND[:, RATE_HZ // 4 :][:, :RATE_HZ].astype("f4"), RATE_HZ)
+    assert lines[1]["azimuth_deg"] == round(math.degrees(live.azimuth_rad), 1)
+    check(run("replay", next(bag.glob("bag*")))[1])
+
+
+@pytest.mark.parametrize(
+    ("layout", "ros1"), [("bytes", False), ("typed", False), ("bytes", True), ("ours", True)]
+)
+def test_other_packages_audio(run, tmp_path, layout, ros1):
+    bag = Maker(layout, ros1).add_audio(SOUND).write(tmp_path / ("old.bag" if ros1 else "bag"))
+    check(run("replay", bag)[1])
+
+
+@pytest.mark.parametrize("layout", ["ours", "bytes", "typed"])
+def test_humbles_bags_hold_no_definitions(run, tmp_path, layout):
+    bag = Maker(layout).add_audio(SOUND).write(tmp_path / "bag")
+    with sqlite3.connect(bag / "bag.db3") as database:
+        database.executescript("DROP TABLE message_definitions; UPDATE schema SET schema_version = 3")
+    check(run("replay", bag)[1])
+
+
+def test_the_known_layouts_are_those_of_the_msg_files():
+    for name, fields in OURS.items():
+        text = (Path(__file__).parents[3] / "src" / f"{name}.msg").read_text()
+        assert re.findall(r"^[^#\n].*", text, re.MULTILINE) == fields
+
+
+def test_mp3_bytes(run, tmp_path):
+    soundfile.write(
+        stream := io.BytesIO(), SOUND.T, RATE_HZ, format="MP3", bitrate_mode="CONSTANT", compression_level=0
+    )
+    maker = Maker("bytes")
+    for number, piece in enumerate(np.array_split(np.frombuffer(stream.getvalue(), "u1"), 60)):
+        maker.rows.append((START_S + number / 20, "/audio", maker.make("audio_common_msgs/AudioData", piece)))
+    bag = maker.write(tmp_path / "bag")
+    assert "--audio-format" in run("replay", bag)[2]
+    check(run("replay", bag, "--audio-format", "mp3")[1])
+
+
+def test_a_split_bag(run, tmp_path):
+    (tmp_path / "bag").mkdir()
+    for number, first in enumerate(range(0, 3 * RATE_HZ, 5 * BLOCK)):
+        part = (
+            Maker()
+            .add_audio(SOUND[:, first : first + 5 * BLOCK], first=first)
+            .write(tmp_path / f"run_{number}")
+        )
+        next(part.glob("*.db3")).rename(tmp_path / "bag" / f"run_{number}.db3")
+    check(run("replay", tmp_path / "bag")[1])
+
+
+@pytest.mark.parametrize("layout", ["ours", "typed"])
+def test_no_window_spans_a_gap_and_time_counts_it(run, tmp_path, layout):
+    maker = Maker(layout).add_audio(SOUND[:, :RATE_HZ]).add_audio(SOUND[:, : 2 * RATE_HZ], first=5 * RATE_HZ)
+    check(run("replay", maker.write(tmp_path / "bag"))[1], [1, 6, 6.25, 6.5, 6.75, 7])
+
+
+@pytest.mark.parametrize("layout", ["ours", "typed"])
+def test_messages_out_of_order(run, tmp_path, layout):
+    maker = Maker(layout).add_audio(SOUND)
+    maker.rows[20] = (maker.rows[23][0] + 0.001, *maker.rows[20][1:])
+    check(run("replay", maker.write(tmp_path / "bag"))[1])
+
+
+@pytest.mark.parametrize("jump_s", [-500, 3600])
+@pytest.mark.parametrize("layout", ["ours", "typed"])
+def test_a_clock_that_jumps(run, tmp_path, layout, jump_s):
+    maker = Maker(layout).add_audio(SOUND[:, :RATE_HZ])
+    maker.add_audio(SOUND[:, RATE_HZ:], first=RATE_HZ, stamp_shift_s=jump_s)
+    check(run("replay", maker.write(tmp_path / "bag"))[1], [1, *TIMES_S[4:]])
+
+
+@pytest.mark.parametrize("storage", ["SQLITE3", "MCAP"])
+def test_a_file_that_is_cut_off_replays_up_to_there(run, tmp_path, storage):
+    bag = Maker().add_audio(np.tile(SOUND, 4)).write(tmp_path / "bag", storage)
+    (bag / "metadata.yaml").unlink()
+    (file,) = bag.iterdir()
+    os.truncate(file, size := file.stat().st_size * 6 // 10)
+    status, lines, _ = run("replay", bag)
+    assert status == 0 and 4 < lines[-1]["time_s"] < 7.3 and file.stat().st_size == size
+
+
+_RECORDER = """
+import os, resource, signal, sys
+from pathlib import Path
+from bag_maker import LAYOUTS, Maker
+from spherical_head import binaural
+from soundseek.bags.writing import BagWriter
+maker, kind = Maker().add_audio(binaural(40, seconds=6)), "soundseek_msgs/msg/Audio"
+bag = BagWriter(Path(sys.argv[1]), LAYOUTS["ours"].get)
+bag.add_topic("/audio", kind)
+if sys.argv[2] == "full":
+    resource.setrlimit(resource.RLIMIT_FSIZE, (1_500_000, 1_500_000))
+for number, (time_s, topic, message) in enumerate(maker.rows):
+    bag.write(topic, time_s, maker.store.serialize_cdr(message, kind))
+    if number % 10 == 9:
+        bag.commit()
+    if number == 65 and sys.argv[2] == "kill":
+        os.kill(os.getpid(), signal.SIGKILL)
+"""
+
+
+@pytest.mark.parametrize("end", ["kill", "full"])
+def test_a_recorder_that_dies_loses_only_its_last_moment(run, tmp_path, end):
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    ended = subprocess.run(
+        [sys.executable, "-c", _RECORDER, tmp_path / "bag", end], env=environment, capture_output=True
+    )
+    assert ended.returncode == -9 if end == "kill" else b"still replays" in ended.stderr
+    check(run("replay", tmp_path / "bag")[1][:9])
+
+
+def test_each_wrong_bag_gets_a_message_that_lists_what_is_there(run, tmp_path):
+    still = Maker()
+    still.add_odometry(0, 0, 0, 0)
+    bags = {
+        r"no audio topic.*/odom \(nav_msgs/msg/Odometry\)": still,
+        r"/audio.*mono": Maker("typed").add_audio(SOUND[:1]),
+        r"/audio.*identical": Maker().add_audio(SOUND[[0, 0]]),
+        r"--channels": Maker("typed").add_audio(SOUND[[0, 1, 0, 1]]),
+        r"--audio-topic.*/a .*/b ": Maker().add_audio(SOUND, "/a").add_audio(SOUND[::-1], "/b"),
+    }
+    for number, (words, maker) in enumerate(bags.items()):
+        status, lines, message = run("replay", bag := maker.write(tmp_path / str(number)))
+        assert (status, lines) == (2, []) and re.search(words, message) and str(bag) in message
+    check(run("replay", bag, "--audio-topic", "/a")[1])
+    for name in ("junk.db3", "junk.mcap", "junk.bag"):
+        (tmp_path / name).write_bytes(b"not a bag" * 99)
+        assert run("replay", tmp_path / name)[0] == 2
+
+
+def test_a_folder_is_scored_and_compared_in_one_page(run, tmp_path):
+    maker = Maker().add_audio(SOUND)
+    for step in range(61):
+        maker.add_odometry(step / 20, 1, 2, math.radians(50))
+    for name in ("a", "<b>&"):
+        maker.write(tmp_path / "bags" / name)
+    (tmp_path / "bags/index.csv").write_text("file,x_m,y_m\na,1,5\n<b>&,4,2\n")
+    page = tmp_path / "report.html"
+    status, lines, _ = run("replay", tmp_path / "bags", "--strategy", "all", "energy", "--report", page)
+    assert status == 0 and len(lines) == 4 and not any(line["stop_s"] for line in lines)
+    # A sphere cannot tell 40 degrees from 140.
+    assert (
+        min(lines[2]["median_error_deg"], abs(lines[2]["median_error_deg"] - 100))
+        < 12
+        < lines[0]["median_error_deg"]
+    )
+    text = page.read_text()
+    assert (
+        text.count("data:image/png") == 2
+        and "&lt;b&gt;&amp;" in text
+        and "http" not in re.sub('src="data:.*?"', "", text)
+    )
+
+
+def test_a_turn_on_the_spot_calibrates(run, tmp_path):
+    maker, yaws_deg = Maker(), np.arange(-40, 85, 5)
+    maker.add_audio(
+        np.hstack([binaural(0.75 * (20 - yaw), seconds=1.5, seed=n) for n, yaw in enumerate(yaws_deg)])
+    )
+    for step in range(30 * len(yaws_deg)):
+        maker.add_odometry(step / 20, 0, 0, math.radians(yaws_deg[step // 30]))
+    status, (fit,), _ = run("calibrate", "fit", maker.write(tmp_path / "bag"), "--out", tmp_path / "ears")
+    assert status == 0 and fit["after"]["lateral_deg"] < fit["before"]["lateral_deg"] / 2

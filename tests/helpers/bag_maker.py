@@ -1,0 +1,95 @@
+"""Bags as other tools write them. The layouts are spelt out here, apart from soundseek's own."""
+
+import numpy as np
+from rosbags import rosbag1, rosbag2
+from rosbags.typesys import Stores, get_types_from_msg, get_typestore
+
+RATE_HZ, BLOCK, START_S = 48000, 2400, 1000.0
+LAYOUTS = {
+    "ours": {
+        "soundseek_msgs/msg/Audio": "std_msgs/Header header\nuint32 rate_hz\nuint64 first_sample\n"
+        "float32[] left\nfloat32[] right"
+    },
+    "bytes": {
+        "audio_common_msgs/msg/AudioData": "uint8[] data",
+        "audio_common_msgs/msg/AudioInfo": "uint8 channels\nuint32 sample_rate\nstring sample_format\n"
+        "uint32 bitrate\nstring coding_format",
+    },
+    "typed": {
+        "audio_common_msgs/msg/AudioData": "float32[] float32_data\nint32[] int32_data\nint16[] int16_data\n"
+        "int8[] int8_data\nuint8[] uint8_data",
+        "audio_common_msgs/msg/AudioInfo": "int32 format\nint32 channels\nint32 rate\nint32 chunk",
+        "audio_common_msgs/msg/Audio": "AudioData audio_data\nAudioInfo info",
+        "audio_common_msgs/msg/AudioStamped": "std_msgs/Header header\nAudio audio",
+    },
+}
+
+
+class Maker:
+    def __init__(self, layout="ours", ros1=False):
+        self.layout, self.ros1, self.rows = layout, ros1, []
+        self.store = get_typestore(Stores.ROS1_NOETIC if ros1 else Stores.ROS2_HUMBLE)
+        for name, text in LAYOUTS[layout].items():
+            self.store.register(get_types_from_msg(text, name))
+
+    def make(self, name, *values):
+        return self.store.types[name.replace("/", "/msg/")](*values)
+
+    def header(self, time_s, frame="ears"):
+        stamp = self.make("builtin_interfaces/Time", *divmod(round(time_s * 1e9), 10**9))
+        return self.make("std_msgs/Header", *[0] * self.ros1, stamp, frame)
+
+    def add_audio(self, samples, topic="/audio", first=0, stamp_shift_s=0.0):
+        if self.layout == "bytes":
+            info = self.make("audio_common_msgs/AudioInfo", len(samples), RATE_HZ, "S16LE", 0, "wave")
+            self.rows.append((START_S, f"{topic}_info", info))
+        for start in range(0, samples.shape[1], BLOCK):
+            block, time_s = samples[:, start : start + BLOCK], START_S + (first + start) / RATE_HZ
+            header, whole = (
+                self.header(time_s + stamp_shift_s),
+                np.rint(block.T.ravel() * 32768).astype("<i2"),
+            )
+            if self.layout == "ours":
+                message = self.make(
+                    "soundseek_msgs/Audio", header, RATE_HZ, first + start, *block.astype("f4")
+                )
+            elif self.layout == "bytes":
+                message = self.make("audio_common_msgs/AudioData", whole.view("u1"))
+            else:
+                arrays = (
+                    whole if kind == "i2" else np.zeros(0, kind) for kind in ("f4", "i4", "i2", "i1", "u1")
+                )
+                info = self.make("audio_common_msgs/AudioInfo", 8, len(samples), RATE_HZ, BLOCK)
+                audio = self.make(
+                    "audio_common_msgs/Audio", self.make("audio_common_msgs/AudioData", *arrays), info
+                )
+                message = self.make("audio_common_msgs/AudioStamped", header, audio)
+            self.rows.append((time_s + BLOCK / RATE_HZ, topic, message))
+        return self
+
+    def add_odometry(self, time_s, x_m, y_m, yaw_rad):
+        turn = self.make("geometry_msgs/Quaternion", 0, 0, np.sin(yaw_rad / 2), np.cos(yaw_rad / 2))
+        pose = self.make("geometry_msgs/Pose", self.make("geometry_msgs/Point", x_m, y_m, 0), turn)
+        twist = self.make("geometry_msgs/Twist", *[self.make("geometry_msgs/Vector3", 0, 0, 0)] * 2)
+        parts = (
+            self.make(f"geometry_msgs/{name}WithCovariance", part, np.zeros(36))
+            for name, part in (("Pose", pose), ("Twist", twist))
+        )
+        message = self.make("nav_msgs/Odometry", self.header(START_S + time_s, "odom"), "base_link", *parts)
+        self.rows.append((START_S + time_s, "/odom", message))
+
+    def write(self, path, storage="SQLITE3", compression="NONE"):
+        if self.ros1:
+            writer = rosbag1.Writer(path)
+        else:
+            writer = rosbag2.Writer(path, version=9, storage_plugin=rosbag2.StoragePlugin[storage])
+            writer.set_compression(rosbag2.CompressionMode[compression], rosbag2.CompressionFormat.ZSTD)
+        serialise, connections = self.store.serialize_ros1 if self.ros1 else self.store.serialize_cdr, {}
+        with writer:
+            for time_s, topic, message in sorted(self.rows, key=lambda row: row[0]):
+                if topic not in connections:
+                    connections[topic] = writer.add_connection(
+                        topic, message.__msgtype__, typestore=self.store
+                    )
+                writer.write(connections[topic], round(time_s * 1e9), serialise(message, message.__msgtype__))
+        return path
