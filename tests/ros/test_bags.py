@@ -38,7 +38,8 @@ def test_a_live_run_replays_to_the_same_estimates(listener, tmp_path, ending):
     replayed = {round(moment.estimate.time_s, 3): moment.estimate for moment in replay(bag)}
 
     def check_alike(live):
-        assert len(shared := live.keys() & replayed.keys()) >= 6
+        shared = live.keys() & replayed.keys()
+        assert len(shared) >= 6
         for time_s in shared:
             assert math.isclose(live[time_s].azimuth_rad, replayed[time_s].azimuth_rad, abs_tol=1e-5)
             np.testing.assert_allclose(live[time_s].field_db, replayed[time_s].field_db.ravel(), atol=1e-4)

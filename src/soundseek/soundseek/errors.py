@@ -16,5 +16,9 @@ class InputError(SoundseekError):
         return ": ".join(self.args)
 
 
+class RefusedFit(SoundseekError):
+    """Why a calibration cannot be trusted."""
+
+
 class ChannelError(SoundseekError):
     """Two channels that cannot come from two working ears."""

@@ -42,7 +42,7 @@ def at_model_rate(samples: np.ndarray, rate_hz: float) -> np.ndarray:
 
 def spectrogram(samples: np.ndarray) -> np.ndarray:
     """Audio (2, n) at RATE_HZ, as complex (2, frames, BINS)."""
-    samples = samples - samples.mean(axis=1, keepdims=True)
+    samples = (samples - samples.mean(axis=1, keepdims=True)).astype(np.float32, copy=False)
     frames = np.lib.stride_tricks.sliding_window_view(samples, FRAME, axis=1)[:, ::HOP]
     return fft.rfft(frames * _HANN, overwrite_x=True)[..., 1 : BINS + 1]
 

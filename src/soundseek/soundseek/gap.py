@@ -113,7 +113,7 @@ def errors_of(misses_m: np.ndarray, bands_hz: Sequence[Band]) -> BandErrors:
     """A band that no recording holds is left out, and so is never chosen."""
     held = np.flatnonzero(np.isfinite(misses_m).any(axis=0))
     errors_m = np.maximum(np.nanmean(misses_m[:, held], axis=0), _SMALLEST_ERROR_M)
-    return BandErrors([bands_hz[index] for index in held], errors_m.round(3).tolist())
+    return BandErrors([bands_hz[index] for index in held.tolist()], errors_m.round(3).tolist())
 
 
 def tuned(hearing: Hearing, errors: BandErrors, trials: Sequence[Trial]) -> BandErrors:

@@ -1,7 +1,8 @@
 """What was heard at one place, as evidence for each cell round it."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import ndimage
@@ -63,7 +64,8 @@ class Spot:
         key = round(wrap_angle(heard.pose.yaw_rad - self._first_yaw_rad) / _HEADING_BIN_RAD)
         windows, mean = self._headings.get(key, (0, reading))
         windows = min(windows + 1, _WINDOWS_AVERAGED)
-        mean = _Reading._make(old + (new - old) / windows for old, new in zip(mean, reading, strict=True))
+        pairs: Iterable[tuple[Any, Any]] = zip(mean, reading, strict=True)
+        mean = _Reading._make(old + (new - old) / windows for old, new in pairs)
         self._headings[key] = windows, mean
         means = [mean for _, mean in self._headings.values()]
         self.reading = _Reading._make(sum(parts) / len(means) for parts in zip(*means, strict=True))

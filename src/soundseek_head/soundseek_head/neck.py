@@ -57,7 +57,7 @@ class NeckNode(SoundseekNode):
         return True
 
     def _accept(self, request: LookAt.Goal) -> bool:
-        return 0 < np.linalg.norm(_direction_of(request)) < math.inf and not self.closing
+        return 0 < math.hypot(*_direction_of(request)) < math.inf and not self.closing
 
     def _start(self, goal: ServedGoal) -> None:
         self._finish(False, "a newer goal replaced it")

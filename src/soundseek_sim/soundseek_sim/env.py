@@ -92,4 +92,4 @@ class AudioGoalEnv(gymnasium.Env):
         }
 
 
-gymnasium.register("soundseek/AudioGoal-v0", AudioGoalEnv)
+gymnasium.register("soundseek/AudioGoal-v0", f"{__name__}:AudioGoalEnv")

@@ -33,7 +33,10 @@ def robot_noise(rng: np.random.Generator, n_samples: int) -> np.ndarray:
     rush = random_colour(rng, frequencies_hz, 2) / (
         1 + (frequencies_hz / rng.uniform(100, 600)) ** rng.uniform(1, 2)
     )
-    tones = sum(_harmonics(rng, frequencies_hz, rng.uniform(40, 300), rng.integers(2, 12)) for _ in range(2))
+    motors = [
+        _harmonics(rng, frequencies_hz, rng.uniform(40, 300), int(rng.integers(2, 12))) for _ in range(2)
+    ]
+    tones = motors[0] + motors[1]
     common = _unit(_white(rng, n_samples)[1][0] * rush) + _unit(tones) * rng.uniform(0, 1.5)
     lag = np.exp(1j * math.tau * frequencies_hz * rng.normal(0, 3e-5))
     apart = _unit(spectra * rush) * rng.uniform(0.2, 1.2) + _unit(spectra) * 10 ** rng.uniform(-3, -1.3)

@@ -9,7 +9,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from concurrent.futures.process import BrokenProcessPool
 from functools import partial
 from itertools import islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from threadpoolctl import threadpool_limits
 
@@ -86,7 +86,7 @@ def _on_ray(call: Callable[[Job], Result], jobs: Iterable[Job], address: str) ->
     except (ConnectionError, ValueError) as error:
         raise InputError(address, f"cannot join a Ray cluster there ({error})") from error
     try:
-        remote = ray.remote(lambda job: call(job))
+        remote: Any = ray.remote(lambda job: call(job))
         yield from _as_they_end(
             lambda job: remote.remote(job).future(), jobs, 2 * int(ray.cluster_resources()["CPU"])
         )

@@ -43,7 +43,8 @@ def random_poses(
         -0.04, 0.04, (count, 2)
     )
     return [
-        Pose(*xy, yaw) for xy, yaw in zip(xy_m.tolist(), rng.uniform(-math.pi, math.pi, count), strict=True)
+        Pose(x_m, y_m, yaw)
+        for (x_m, y_m), yaw in zip(xy_m.tolist(), rng.uniform(-math.pi, math.pi, count), strict=True)
     ]
 
 

@@ -89,7 +89,7 @@ def random_sound(rng: np.random.Generator) -> np.ndarray:
         gate = np.minimum(within, rng.uniform(0.4, 1) - within) / _log_uniform(rng, 0.003, 0.1)
         envelope = np.clip(gate, 0, 1) * np.exp(-within * rng.uniform(0, 5))
     phase = (np.cumsum(pitch_hz) / RATE_HZ % 1 * math.tau).astype(np.float32)
-    harmonics = np.arange(1, min(rng.integers(2, 30), int(14000 / pitch_hz.max()) + 1), dtype=np.float32)
+    harmonics = np.arange(1, min(int(rng.integers(2, 30)), int(14000 / pitch_hz.max()) + 1), dtype=np.float32)
     gains = (rng.random(len(harmonics)) * harmonics ** -rng.uniform(0, 2)).astype(np.float32)
     tone = gains @ np.sin(harmonics[:, None] * phase)
     return ((tone / tone.std() + noise * _log_uniform(rng, 0.0003, 0.2)) * envelope).astype(np.float32)

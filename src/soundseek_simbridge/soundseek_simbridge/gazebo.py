@@ -37,6 +37,7 @@ _START = """
 for file in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$file"; done
 exec gz sim -s --headless-rendering "$0"
 """
+_CONTROL = "/world/building/control"
 _ANSWER_S = 120.0
 _LATE_S = 3.1 * STEP_S
 _ONE_TOUCH_S = 1.0
@@ -74,9 +75,7 @@ class GazeboRobot(SimulatedRobot):
         for topic, kind in _TOPICS.items():
             self._node.subscribe(_message_class(kind), topic, partial(self._on_message, topic))
         self._wheels = self._node.advertise("/cmd_vel", _message_class("Twist"))
-        self._wait(
-            lambda: self._wheels.has_connections() and {"/depth", "/scan"} <= set(self._node.topic_list())
-        )
+        self._wait(lambda: self._wheels.has_connections() and _CONTROL in self._node.service_list())
 
     def drive(self, dt_s: float) -> None:
         twist = _message_class("Twist")()
@@ -84,10 +83,8 @@ class GazeboRobot(SimulatedRobot):
         self._wheels.publish(twist)
         kind = _message_class("WorldControl")
         request = kind(pause=True, multi_step=round(dt_s / STEP_S))
-        if not self._node.request(
-            "/world/building/control", request, kind, _message_class("Boolean"), 60_000
-        )[0]:
-            raise SoundseekError(f"Gazebo does not answer:\n{self._processes.log('gazebo')[-2000:]}")
+        # The binding holds the GIL while it waits, which keeps its own thread from delivering the answer.
+        self._node.request(_CONTROL, request, kind, _message_class("Boolean"), 0)
         self._gazebo_s += dt_s
         self.base.pose, odometry = pose_of(self._newest("/truth").pose), self._newest("/odometry")
         # Wheels count from zero. From the start's pose, they are on the same frame as a run's picture.

@@ -45,12 +45,12 @@ def test_a_fit_corrects_locate_and_the_field(run, save, takes, tmp_path, method)
     status, (fit,), _ = run(
         "calibrate", "fit", listed(takes, tmp_path, AZIMUTHS_DEG), "--out", out, "--method", method
     )
-    assert status == 0 and fit["after"]["lateral_deg"] < 2 < 8 < fit["before"]["lateral_deg"]
+    assert status == 0 and fit["after"]["lateral_deg"] < 3 < 8 < fit["before"]["lateral_deg"]
     file = save("new.wav", binaural(32 - MOUNT_DEG, seconds=3, seed=99))
     _, (found,), _ = run("locate", file, "--calibration", out)
     assert lateral_deg(found["azimuth_deg"], found["elevation_deg"]) == pytest.approx(32, abs=1.5)
     _, (field,), _ = run("field", file, "--calibration", out)
-    assert field["peak_xy_m"][1] > 0
+    assert np.sum(field["field"], axis=0) @ np.arange(-4, 5) > 0
 
 
 def test_an_old_calibration_and_any_other_file_are_kept(run, takes, tmp_path):

@@ -71,11 +71,18 @@ class Score:
 
     def add(self, moment: Moment) -> None:
         estimate, pose = moment.estimate, moment.pose or Pose(math.nan, math.nan)
-        bearing = (
+        azimuth_deg, confidence = (
             (math.degrees(estimate.azimuth_rad), estimate.confidence) if estimate.heard else (math.nan, 0)
         )
         self.rows.append(
-            Row(moment.time_s, *bearing, self.truth.bearing_deg(moment.pose), pose.x_m, pose.y_m)
+            Row(
+                moment.time_s,
+                azimuth_deg,
+                confidence,
+                self.truth.bearing_deg(moment.pose),
+                pose.x_m,
+                pose.y_m,
+            )
         )
         if moment.source:
             self.source_m = moment.source.xy_m
@@ -91,7 +98,7 @@ class Score:
             )
         errors_deg = np.abs((table.azimuth_deg - table.true_deg + 180) % 360 - 180)
         errors_deg = errors_deg[np.isfinite(errors_deg)]
-        stop_m = _apart_m(self.stop and self.stop.pose and self.stop.pose.xy_m, self.truth.xy_m)
+        stop_m = _apart_m(self.stop.pose.xy_m if self.stop and self.stop.pose else None, self.truth.xy_m)
         return {
             "bag": str(self.bag),
             "variant": self.variant,

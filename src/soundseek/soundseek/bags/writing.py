@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from rosbags.interfaces import (
     Connection,
@@ -23,8 +23,15 @@ from soundseek.errors import InputError
 
 _NEVER = QosTime(0, 0)
 _LATCHED = Qos(
-    *(QosHistory.KEEP_LAST, 100, QosReliability.RELIABLE, QosDurability.TRANSIENT_LOCAL),
-    *(_NEVER, _NEVER, QosLiveliness.AUTOMATIC, _NEVER, False),
+    QosHistory.KEEP_LAST,
+    100,
+    QosReliability.RELIABLE,
+    QosDurability.TRANSIENT_LOCAL,
+    _NEVER,
+    _NEVER,
+    QosLiveliness.AUTOMATIC,
+    _NEVER,
+    False,
 )
 
 
@@ -39,12 +46,14 @@ class BagWriter:
             raise InputError(folder, "it exists. Give a new folder")
         self.folder, self.messages = folder, 0
         self._read_definition, self._types = read_definition, get_typestore(Stores.ROS2_HUMBLE)
-        self._writer: Any = Writer(folder, version=8)
+        self._writer = Writer(folder, version=8)
         self._connections: dict[str, Connection] = {}
         with self._naming_faults():
             self._writer.open()
+            # The library itself commits only as it closes.
+            self._database: sqlite3.Connection = cast(Any, self._writer.storage).conn
             # A commit then need not wait for the disk.
-            self._writer.storage.conn.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
+            self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
 
     def add_topic(self, topic: str, kind: str, latched: bool = False) -> None:
         self._define(kind)
@@ -60,14 +69,14 @@ class BagWriter:
 
     def commit(self) -> None:
         with self._naming_faults():
-            self._writer.storage.conn.commit()
+            self._database.commit()
 
     def close(self) -> None:
         if self._writer.storage:
             with self._naming_faults():
                 self.commit()
                 # One plain file, which opens on a read-only disk too.
-                self._writer.storage.conn.execute("PRAGMA journal_mode = DELETE")
+                self._database.execute("PRAGMA journal_mode = DELETE")
                 self._writer.close()
 
     def _define(self, kind: str) -> None:

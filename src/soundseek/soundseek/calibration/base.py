@@ -47,9 +47,14 @@ class Calibration(ABC):
         azimuth_rad, elevation_rad = map(float, angles_of(direction))
         before_m = Pose(0, 0, estimate.azimuth_rad - azimuth_rad).to_world(FIELD_POINTS_M)
         cells = np.moveaxis(before_m / FIELD_STEP_M + FIELD_SIZE // 2, -1, 0)
+        field_db = ndimage.map_coordinates(estimate.field_db, cells, order=1, mode="nearest")
+        # Interpolation flattens every cell but the centre, where a peak would mean arrival.
+        field_db.flat[np.linalg.norm(before_m - estimate.peak_xy_m, axis=-1).argmin()] = (
+            estimate.field_db.max()
+        )
         return replace(
             estimate,
-            field_db=ndimage.map_coordinates(estimate.field_db, cells, order=1, mode="nearest"),
+            field_db=field_db,
             bearings=bearings / bearings.sum(),
             refined_rad=(azimuth_rad, elevation_rad),
         )

@@ -1,12 +1,14 @@
 """Fit a calibration, and judge it on takes that the fit never saw."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from soundseek.calibration.base import Calibration, Example, apart_deg, laterals_rad
-from soundseek.errors import InputError
+from soundseek.calibration.mount import fit_mount
+from soundseek.errors import RefusedFit
 from soundseek.geometry import angles_of
 
 LEAST_TAKES = 10
@@ -55,10 +57,8 @@ def hold_back(examples: Sequence[Example]) -> tuple[list[Example], list[Example]
     # Steps of the golden ratio never fall in with a sweep's own period.
     held = takes * 0.6180339887 % 1 < 1 / _HELD_BACK_EVERY
     if len(set(takes)) < LEAST_TAKES or held.all() or not held.any():
-        raise InputError(
-            "labels", f"something is heard in {len(set(takes))} takes, and a fit needs {LEAST_TAKES}"
-        )
-    return [examples[i] for i in np.flatnonzero(~held)], [examples[i] for i in np.flatnonzero(held)]
+        raise RefusedFit(f"something is heard in {len(set(takes))} takes, and a fit needs {LEAST_TAKES}")
+    return list(compress(examples, ~held)), list(compress(examples, held))
 
 
 def fit_and_judge(
@@ -66,14 +66,14 @@ def fit_and_judge(
 ) -> Fit:
     """Refuse a fit that does worse on the held-back takes than `rival`, or than no calibration."""
     fitted, held = hold_back(examples)
+    fit_mount(examples)  # it refuses mirrored labels, which any method would learn well
     calibration, true = kind.fit(fitted), np.array([example.direction for example in held])
     before, after = (Errors.of(directions_by(one, held), true) for one in (rival, calibration))
     if after.median_deg > _MOST_MEDIAN_DEG:
-        raise InputError(
-            "labels",
-            f"they do not fit the sounds: held-back ones would be a median {after.median_deg:.0f}° off",
+        raise RefusedFit(
+            f"the labels do not fit the sounds: held-back ones would be a median {after.median_deg:.0f}° off",
         )
     if after.total_deg > before.total_deg:
         change = f"from {before.total_deg:.1f}° to {after.total_deg:.1f}°"
-        raise InputError("fit", f"it would take the mean error on held-back recordings {change}")
+        raise RefusedFit(f"it would take the mean error on held-back recordings {change}")
     return Fit(calibration, before, after)

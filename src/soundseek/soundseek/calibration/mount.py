@@ -9,10 +9,10 @@ from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from soundseek.calibration.base import Example, laterals_rad, robust_weights
-from soundseek.errors import InputError
+from soundseek.errors import RefusedFit
 
 _USUAL_MISS_RAD = math.radians(3)
-_MOST_TURN_RAD = math.radians(60)
+_MOST_TURN_RAD, _MOST_MISS_RAD = math.radians(60), math.radians(15)
 # What the labels leave open, such as the roll when all sounds are level, stays as it was.
 _STIFFNESS = 0.1
 
@@ -42,10 +42,9 @@ def fit_mount(examples: Sequence[Example]) -> Mount:
     )
     bounds = [-4, -4, -0.5], [4, 4, 0.5]
     values = least_squares(misses, start, bounds=bounds, loss="cauchy", f_scale=_USUAL_MISS_RAD).x
-    if turn(values)[1, 1] < math.cos(_MOST_TURN_RAD):
-        raise InputError(
-            "labels",
-            "they do not fit the sounds. Azimuth must be in degrees, 0 ahead and positive to the left, "
+    if turn(values)[1, 1] < math.cos(_MOST_TURN_RAD) or np.median(np.abs(misses(values))) > _MOST_MISS_RAD:
+        raise RefusedFit(
+            "the labels do not fit the sounds. Azimuth must be in degrees, 0 ahead and positive to the left, "
             "and the first channel must be the left ear",
         )
     return Mount(turn(values), float(1 + values[2]), robust_weights(misses(values)[:-3], _USUAL_MISS_RAD))

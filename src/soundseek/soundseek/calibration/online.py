@@ -10,7 +10,7 @@ from soundseek.calibration.fitting import Fit, fit_and_judge
 from soundseek.calibration.mount import fit_mount
 from soundseek.calibration.takes import Examiner
 from soundseek.calibration.templates import Templates
-from soundseek.errors import InputError
+from soundseek.errors import RefusedFit
 
 REFIT_EVERY = 30  # labels
 
@@ -42,8 +42,8 @@ class Learner:
             return None
         try:
             fit = fit_and_judge(Templates, self._trusted(), self.calibration)
-        except InputError as refusal:
-            self.verdict = f"not changed, because of the {refusal}"
+        except RefusedFit as refusal:
+            self.verdict = f"not changed, since {refusal}"
             return None
         self.calibration = fit.calibration
         self.verdict = f"held-back error from {fit.before.total_deg:.1f}° to {fit.after.total_deg:.1f}°"
@@ -53,9 +53,9 @@ class Learner:
         mount = fit_mount(self._examples)
         trusted = [example for example, trust in zip(self._examples, mount.trust, strict=True) if trust > 0.5]
         if len(trusted) < _LEAST_TRUSTED * len(self._examples) or mount.turn[1, 1] < math.cos(_MOST_TURN_RAD):
-            raise InputError("labels", "too many are far from the sound")
+            raise RefusedFit("too many labels are far from the sound")
         for directions in ([e.direction for e in trusted], [e.estimate.direction for e in trusted]):
             low, high = np.percentile(laterals_rad(np.array(directions)), [15, 85])
             if high - low < 2 * _LEAST_SPREAD_RAD:
-                raise InputError("labels", "they or the sounds all come from one place")
+                raise RefusedFit("the labels or the sounds all come from one place")
         return trusted

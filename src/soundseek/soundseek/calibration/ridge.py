@@ -10,7 +10,7 @@ import numpy as np
 
 from soundseek.calibration.base import Calibration, Example, laterals_rad, robust_weights
 from soundseek.calibration.delay import WEIGHTINGS, delays_s, long_spectra
-from soundseek.errors import InputError
+from soundseek.errors import RefusedFit
 from soundseek.estimate import BEARING_VECTORS, Estimate
 from soundseek.features import BINS, FULL_BAND_HZ, in_band
 from soundseek.neck.kinematics import from_paper_angles, paper_angles
@@ -40,8 +40,8 @@ class Ridge(Calibration):
         """With no `weighting`, the one that fits best."""
         front = [example for example in examples if example.direction[0] > -1e-6]
         if len(front) < _LEAST_WINDOWS:
-            raise InputError(
-                "ridge", f"this method needs {_LEAST_WINDOWS} s or more of sounds from the front half"
+            raise RefusedFit(
+                f"the ridge method needs {_LEAST_WINDOWS} s or more of sounds from the front half"
             )
         measured = np.array([example.measured for example in front])
         alphas, betas = paper_angles(np.array([example.direction for example in front]))

@@ -86,7 +86,8 @@ class Examiner:
         from soundseek.bags.audio import Choice
         from soundseek.bags.replay import placed_windows
 
-        examples, poses = [], []
+        examples: list[Example] = []
+        poses = []
         for window, heard in placed_windows(path, Choice(channels=self._channels)):
             if heard.still and len(examples) < _MOST_WINDOWS:
                 take = round(heard.pose.yaw_rad % math.tau / _TAKE_RAD)

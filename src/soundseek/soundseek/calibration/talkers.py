@@ -16,6 +16,7 @@ from soundseek.windows import Block
 
 VIEW_EVERY_S = 0.15
 
+_CASCADE = Path(cv2.__file__).with_name("data") / "haarcascade_frontalface_default.xml"
 _WIDTH = 320
 _SPEECH_RATE_HZ, _SPEECH_SHARE = 16000, 0.4
 _LEAST_VIEWS, _STEADY_DEG = 3, 4.0
@@ -33,9 +34,7 @@ class _View(NamedTuple):
 
 class Talkers:
     def __init__(self) -> None:
-        self._faces = cv2.CascadeClassifier(
-            str(Path(cv2.data.haarcascades, "haarcascade_frontalface_default.xml"))
-        )  # type: ignore[attr-defined]
+        self._faces = cv2.CascadeClassifier(str(_CASCADE))
         self._speech = SileroVoiceActivityDetector()
         self._views: deque[_View] = deque(maxlen=30)
 

@@ -17,7 +17,7 @@ from soundseek.estimate import AZIMUTHS_RAD, ELEVATIONS_RAD, Estimate
 from soundseek.features import BIN_CENTRES_HZ, BINS, interaural_vectors, spectrogram
 from soundseek.geometry import angles_of, unit_vectors
 
-_PRIOR_WEIGHT, _TEMPLATE_WEIGHT = 0.5, 12.0
+_PRIOR_WEIGHT, _TEMPLATE_WEIGHT = 0.7, 15.0
 _SHARPNESS, _PENALTY = 25.0, 0.3
 _EMPHASIS = (BIN_CENTRES_HZ / 4000) ** -0.25
 _DELAYS_MS = np.arange(-1, 1.001, 0.005)

@@ -8,7 +8,7 @@ from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
 from soundseek.calibration.base import Example, laterals_rad
-from soundseek.errors import InputError
+from soundseek.errors import RefusedFit
 from soundseek.geometry import angles_of, unit_vectors
 
 _LEAST_SPREAD_RAD = math.radians(15)
@@ -21,9 +21,7 @@ def label_by_turns(examples: Sequence[Example], turns: Rotation) -> list[Example
     """`turns` lead from each example's head to one fixed frame. The source lies where they all agree."""
     heard = np.array([example.estimate.direction for example in examples])
     if np.linalg.norm(turns.apply([0, 1, 0]).mean(axis=0)) > math.cos(_LEAST_SPREAD_RAD):
-        raise InputError(
-            "turns", "the head hardly turns. Turn it through 90 degrees or more beside one source"
-        )
+        raise RefusedFit("the head hardly turns. Turn it through 90 degrees or more beside one source")
 
     def labels(source: np.ndarray) -> np.ndarray:
         return turns.inv().apply(unit_vectors(source[0], source[1]))

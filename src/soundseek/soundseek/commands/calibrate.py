@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from soundseek.cli import Commands, bounded, report
 from soundseek.commands.recordings import add_channels
-from soundseek.errors import InputError
+from soundseek.errors import InputError, RefusedFit
 from soundseek.neck.models import MODELS
 
 if TYPE_CHECKING:
@@ -87,10 +87,8 @@ def run_fit(args: argparse.Namespace) -> None:
     try:
         examples = Examiner(kind, Hearing(args.weights), args.channels).read(args.folder)
         _, before, after = fit_and_judge(kind, examples)
-    except InputError as error:
-        if error.args[0] not in ("labels", "turns", "fit", "ridge"):
-            raise
-        raise InputError(args.folder, f"refused, and nothing is written. The {error}") from error
+    except RefusedFit as error:
+        raise InputError(args.folder, f"the fit is refused, since {error}") from error
     record = {
         "method": args.method,
         "windows": len(examples),

@@ -27,13 +27,29 @@ MODEL_NUMBER: Register = (0, 2)
 
 _RPM = math.tau / 60
 _RX = Model(
-    *(1.0, 1024, math.radians(300) / 1023, 0.111 * _RPM),
-    *((24, 1), (30, 2), (32, 2), (36, 2), (43, 1), ((6, 2), (8, 2))),
+    protocol=1.0,
+    steps=1024,
+    step_rad=math.radians(300) / 1023,
+    speed_step_rad_s=0.111 * _RPM,
+    torque=(24, 1),
+    goal=(30, 2),
+    speed=(32, 2),
+    position=(36, 2),
+    temperature=(43, 1),
+    range=((6, 2), (8, 2)),
     torque_limit=(34, 2),
 )
 _X = Model(
-    *(2.0, 4096, math.tau / 4096, 0.229 * _RPM),
-    *((64, 1), (116, 4), (112, 4), (132, 4), (146, 1), ((52, 4), (48, 4))),
+    protocol=2.0,
+    steps=4096,
+    step_rad=math.tau / 4096,
+    speed_step_rad_s=0.229 * _RPM,
+    torque=(64, 1),
+    goal=(116, 4),
+    speed=(112, 4),
+    position=(132, 4),
+    temperature=(146, 1),
+    range=((52, 4), (48, 4)),
     mode=(11, 1),
     hardware_error=(70, 1),
 )

@@ -72,9 +72,8 @@ def _records(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
 
     hearing = Hearing(args.weights)
     sounds = [load_sound(path) for path in files_under(args.sounds, SUFFIXES)] or [ringing_phone()]
-    heads = [
-        load_head(path) for path in files_under(args.hrtf, (".sofa",)) or ([] if args.brir else ["adult"])
-    ]
+    names = [str(path) for path in files_under(args.hrtf, (".sofa",))] or ["adult"] * (not args.brir)
+    heads = [load_head(name) for name in names]
     settings = (
         {"measured": evenly(measured_responses(args.brir, args.rooms), args.clips)} if args.brir else {}
     )

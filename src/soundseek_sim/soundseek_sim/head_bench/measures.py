@@ -163,7 +163,7 @@ class Laboratory:
 
 def _turn_for(place: Place, direction: np.ndarray) -> Rotation:
     """A pose of the head from which the place lies in this direction."""
-    toward, own = (rotation_of([*angles_of(vector), 0]) for vector in (place.direction, direction))
+    toward, own = (rotation_of(np.append(angles_of(vector), 0)) for vector in (place.direction, direction))
     return toward * own.inv()
 
 

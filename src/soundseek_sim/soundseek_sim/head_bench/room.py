@@ -28,7 +28,8 @@ class Place:
     def __init__(self, azimuth_deg: float, elevation_deg: float) -> None:
         room = raise_plan("laboratory", shapely.box(0, 0, 8, 8), ceiling_m=3.0)
         self.direction = unit_vectors(math.radians(azimuth_deg), math.radians(elevation_deg))
-        source = Source(*(_HEAD_M + _DISTANCE_M * self.direction), math.radians(azimuth_deg + 180), 0.7)
+        x_m, y_m, z_m = _HEAD_M + _DISTANCE_M * self.direction
+        source = Source(x_m, y_m, z_m, math.radians(azimuth_deg + 180), 0.7)
         self._arrivals = TracedAcoustics(room, source, 0, _HEAD_M[2]).arrivals(_HEAD_M[None, :2])[0]
 
     def hear(
@@ -44,5 +45,9 @@ class Place:
         arrivals = self._arrivals.copy()
         untilt = Rotation.from_euler("z", yaw_rad) * turn.inv()
         arrivals["early_directions"] = untilt.apply(arrivals["early_directions"].astype(float))
-        samples = synthesise(arrivals, Pose(*_HEAD_M[:2], yaw_rad), head, int(rng.integers(1 << 20)))
-        return Response("", samples, RATE_HZ, 0, 0, 0).play(rng, sounds[rng.integers(len(sounds))], snr_db)
+        samples = synthesise(
+            arrivals, Pose(_HEAD_M[0], _HEAD_M[1], yaw_rad), head, int(rng.integers(1 << 20))
+        )
+        return Response("", samples, RATE_HZ, 0, 0, 0).play(
+            rng, sounds[int(rng.integers(len(sounds)))], snr_db
+        )

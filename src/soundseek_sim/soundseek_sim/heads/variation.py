@@ -28,7 +28,7 @@ def random_head(rng: np.random.Generator, measured: Sequence[Head]) -> Head:
         # Artificial heads are nearly symmetric, and people are not.
         if rng.random() < 0.45:
             mirror = Head("mirror", aligned[MIRRORED, ::-1], delays_s[MIRRORED, ::-1])
-            aligned, delays_s = _one_sided(Head("blend", aligned, delays_s), mirror, rng.integers(2))
+            aligned, delays_s = _one_sided(Head("blend", aligned, delays_s), mirror, int(rng.integers(2)))
         size = float(np.clip(rng.normal(1.02, 0.04), 0.88, 1.12))
         aligned, delays_s = _stretched(aligned, size * rng.uniform(0.92, 1.08)), delays_s * size
         # A subject who sat askew would teach a wrong straight ahead.

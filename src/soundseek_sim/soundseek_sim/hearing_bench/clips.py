@@ -84,7 +84,8 @@ def simulated_responses(
     while count > 0:
         scene = generate_scene(int(rng.integers(1 << 32)), "test")
         places_m = standing_room(scene)
-        source = Source(*rng.choice(places_m), EAR_HEIGHT_M)
+        x_m, y_m = rng.choice(places_m)
+        source = Source(x_m, y_m, EAR_HEIGHT_M)
         paths = TracedAcoustics(scene, source, seed, EAR_HEIGHT_M)
         acoustics = paths if backend == "builtin" else trace(scene, source, seed, backend)
         seen = scene.in_sight(np.c_[places_m, np.full(len(places_m), EAR_HEIGHT_M)], source.xyz_m)
@@ -95,7 +96,7 @@ def simulated_responses(
         for xy_m in rng.permutation(places_m)[: min(count, 10)]:
             first = paths.arrivals(xy_m[None])[0]
             toward, azimuth_rad = first["early_directions"][0], rng.uniform(-math.pi, math.pi)
-            pose = Pose(*xy_m, math.atan2(toward[1], toward[0]) - azimuth_rad)
+            pose = Pose(xy_m[0], xy_m[1], math.atan2(toward[1], toward[0]) - azimuth_rad)
             distance_m = float(first["early_m"][0])
             yield Response(head.name, acoustics.response(pose, head), RATE_HZ, azimuth_rad, 0.0, distance_m)
             count -= 1

@@ -42,7 +42,7 @@ def hear_clips(
 ) -> list[Clip]:
     rng, clips = np.random.default_rng(seed), []
     for response in responses:
-        samples = response.play(rng, sounds[rng.integers(len(sounds))], snr_db)
+        samples = response.play(rng, sounds[int(rng.integers(len(sounds)))], snr_db)
         clips.append(Clip(response, samples, hearing.hear(samples, response.rate_hz)))
     return clips
 

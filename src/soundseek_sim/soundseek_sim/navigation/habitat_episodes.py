@@ -66,7 +66,7 @@ def _entries(file: Path) -> Iterator[tuple[Listed, tuple[float, float]]]:
             sound = (entry.get("info") or {}).get("sound", "")
             listed = Listed(
                 Path(entry["scene_id"]).stem,
-                Pose(*start[:2].tolist(), math.atan2(y, x)),
+                Pose(start[0], start[1], math.atan2(y, x)),
                 tuple(goal[:2].tolist()),
                 sound,
             )
@@ -88,7 +88,7 @@ def episode_of(listed: Listed, scene: Scene, seed: int) -> Episode:
         return places_m[gaps_m.argmin()]
 
     start_m, goal_m = with_room(listed.start[:2]), with_room(listed.goal_xy_m)
-    source = Source(*goal_m.tolist(), _SOURCE_HEIGHT_M)
+    source = Source(goal_m[0], goal_m[1], _SOURCE_HEIGHT_M)
     hidden = not scene.in_sight(np.r_[start_m, EAR_HEIGHT_M], source.xyz_m)
     start = Pose(*start_m.tolist())._replace(yaw_rad=listed.start.yaw_rad)
     return Episode(start, source, _LEVEL_DB, distance_m(scene, goal_m, start_m), hidden, seed)

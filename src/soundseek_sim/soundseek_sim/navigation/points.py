@@ -1,7 +1,7 @@
 """The baselines whose network gives one point: Gan et al., and AFP that predicts the field's maximum."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +38,9 @@ class PointHearing:
         outputs = self._predict(spectrogram(window), FULL_BAND_HZ, depth)
         blank = nothing_heard(time_s, 10 * math.log10(window.var() + 1e-30), FULL_BAND_HZ)
         x_m, y_m = outputs.field_db[0, :2].tolist()
-        return PointEstimate(**vars(blank) | {"heard": bool(outputs.heard[0, 0] > 0)}, point_xy_m=(x_m, y_m))
+        return PointEstimate(
+            **vars(replace(blank, heard=bool(outputs.heard[0, 0] > 0))), point_xy_m=(x_m, y_m)
+        )
 
 
 def _point_m(heard: Heard) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -100,7 +100,7 @@ class PpoHearing:
         images, _ = self._network.obs_to_tensor(_images(window, depth.depth_m))
         odds = self._network.get_distribution(images).log_prob(torch.arange(4)).exp()
         blank = nothing_heard(time_s, 10 * math.log10(window.var() + 1e-30), FULL_BAND_HZ)
-        return Choice(**vars(blank) | {"heard": True}, odds=tuple(odds.tolist()))
+        return Choice(**vars(replace(blank, heard=True)), odds=tuple(odds.tolist()))
 
 
 class PpoPolicy(Policy):

@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import trimesh
+from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from soundseek.errors import InputError
@@ -16,7 +17,11 @@ from soundseek_sim.scenes.scene import RESOLUTION_M, Scene, grid_round
 MAX_BYTES, MAX_TRIANGLES = 2 << 30, 10_000_000
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 # Turns, not mirrors, that bring each axis up.
-_TURNS = {"x": [[0, 1, 0], [0, 0, 1], [1, 0, 0]], "y": [[1, 0, 0], [0, 0, -1], [0, 1, 0]], "z": np.eye(3)}
+_TURNS: dict[str, ArrayLike] = {
+    "x": [[0, 1, 0], [0, 0, 1], [1, 0, 0]],
+    "y": [[1, 0, 0], [0, 0, -1], [0, 1, 0]],
+    "z": np.eye(3).tolist(),
+}
 _CEILINGS_M = (TALL_M + 0.05, 20.0)
 _BUMP_M, _ROBOT_TOP_M = 0.1, 1.5
 _POINTS_PER_M2 = 600

@@ -39,7 +39,7 @@ class CueModel(nn.Module):
             self.biases.append(torch.full((*shape[:-2], 1, shape[-1]), 0.5 * (name == "groups.in")))
 
     def _weights(self) -> dict[str, Tensor]:
-        weights = {}
+        weights: dict[str, Tensor] = {}
         for name, matrices, bias in zip(SHAPES, self.matrices, self.biases, strict=True):
             matrix, *more = matrices.parameters()
             weights |= {name: torch.stack([matrix, *more]) if more else matrix, f"{name}.bias": bias}

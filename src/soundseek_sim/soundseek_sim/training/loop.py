@@ -57,7 +57,9 @@ def fit(model: Any, chunks: Sequence[Path], epochs: int, checkpoint: Path, seed:
                 for group in (group for optimiser in optimisers for group in optimiser.param_groups):
                     group["lr"] = model.learning_rate * min(done / _WARM_UP, 1, (1 - done) / 0.7)
                 with torch.autocast(device().type, torch.bfloat16, enabled=bfloat16):
-                    loss = sum(shared(_batch(examples, rows[rank() :: world_size()])).values())
+                    loss = torch.stack(
+                        [*shared(_batch(examples, rows[rank() :: world_size()])).values()]
+                    ).sum()
                 model.zero_grad()
                 loss.backward()
                 for optimiser in optimisers:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import soxr
@@ -78,13 +78,13 @@ def _clean(
 ) -> Example:
     # Where the camera is left out, a quarter turn of the head is another sample with the same field.
     depth = DepthImage(sample["depth_mm"] * np.float32(0.001), _CAMERA) if rng.random() < 0.35 else None
-    quarters = 0 if depth else rng.integers(4)
+    quarters = 0 if depth else int(rng.integers(4))
     x_m, y_m, yaw_rad = sample["pose"].tolist()
     pose = Pose(x_m, y_m, yaw_rad + quarters * math.pi / 2)
     field_db = np.rot90(sample[f"{label}_db"].astype(np.float32), -quarters)
 
     # Real rooms are drier or wetter than any model of them, so one clip's dryness must not prove nearness.
-    arrivals = sample["arrivals"].copy()
+    arrivals: Any = sample["arrivals"].copy()
     wetter_db = rng.choice(
         [rng.normal(-1, 2.5), rng.normal(0, 7), rng.uniform(-40, -10)], p=[0.8, 0.16, 0.04]
     )

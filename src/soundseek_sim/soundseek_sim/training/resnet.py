@@ -42,9 +42,11 @@ def resnet18(images: Tensor) -> Tensor:
 def _convolve(x: Tensor, convolution: str, norm: str, stride: int) -> Tensor:
     weights = _pretrained()
     kernel = weights[f"{convolution}.weight"]
-    statistics = (weights[f"{norm}.{part}"] for part in ("running_mean", "running_var", "weight", "bias"))
+    mean, variance, gain, bias = (
+        weights[f"{norm}.{part}"] for part in ("running_mean", "running_var", "weight", "bias")
+    )
     return functional.batch_norm(
-        functional.conv2d(x, kernel, None, stride, kernel.shape[-1] // 2), *statistics
+        functional.conv2d(x, kernel, None, stride, kernel.shape[-1] // 2), mean, variance, gain, bias
     )
 
 
