@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -39,7 +40,11 @@ class Camera:
 
     def rays(self, stride: int = 1) -> np.ndarray:
         """For every `stride`th pixel, the step in the robot's frame that one metre of depth makes."""
-        rows, columns = (np.arange(0, size, stride)[:, None] for size in self.shape)
+        return self._rays[::stride, ::stride]
+
+    @cached_property
+    def _rays(self) -> np.ndarray:
+        rows, columns = (np.arange(size)[:, None] for size in self.shape)
         steps = (self.mount[:3, :3] @ np.linalg.inv(self.intrinsics)).T
         by_row = (rows * steps[1] + steps[2]).astype(np.float32)
         return by_row[:, None] + (columns * steps[0]).astype(np.float32)

@@ -22,7 +22,11 @@ DISTANCES_M = 0.25 * 2 ** (np.arange(14) / 2)
 CONFIDENCE_WITHIN_RAD = math.radians(10)
 
 _AZIMUTH_STEP_RAD = math.tau / len(AZIMUTHS_RAD)
-_LATERALS_RAD = lateral_angle(AZIMUTHS_RAD[:, None], ELEVATIONS_RAD)
+_AHEAD = np.clip(np.cos(AZIMUTHS_RAD) * 100 + 0.5, 0, 1)[:, None]
+_LATERALS_RAD = np.radians(np.arange(-90, 91, 5))
+_LATERAL_BINS = np.abs(
+    lateral_angle(AZIMUTHS_RAD[:, None], ELEVATIONS_RAD)[..., None] - _LATERALS_RAD
+).argmin(-1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,21 +78,18 @@ class Estimate:
         if self.refined_rad:
             return self.refined_rad
         # The mean of front and back would be the side, so choose the half first.
-        ahead = np.clip(np.cos(AZIMUTHS_RAD) * 100 + 0.5, 0, 1)[:, None]
-        in_front = (self.bearings * ahead).sum() >= 0.5
+        in_front = (self.bearings * _AHEAD).sum() >= 0.5
         # The power leans toward the mode. A plain median falls short at the sides, where the range ends.
-        half = self.bearings**3 * (ahead if in_front else 1 - ahead)
+        half = self.bearings**3 * (_AHEAD if in_front else 1 - _AHEAD)
         elevation = _median(ELEVATIONS_RAD, half.sum(axis=0))
         # Ears measure the lateral angle best: keep it, and let the azimuth follow from the elevation.
-        edges = np.radians(np.arange(-92.5, 93, 5))
-        mass = np.histogram(_LATERALS_RAD, edges + 1e-9, weights=half)[0]
-        lateral = _median((edges[1:] + edges[:-1]) / 2, mass)
+        lateral = _median(_LATERALS_RAD, np.bincount(_LATERAL_BINS.ravel(), half.ravel()))
         azimuth = math.asin(np.clip(math.sin(lateral) / math.cos(elevation), -1, 1))
         return wrap_angle(azimuth if in_front else math.pi - azimuth), elevation
 
 
 def _median(centres: np.ndarray, mass: np.ndarray) -> float:
     """The median of a histogram whose bins meet half way between their centres."""
-    padded = np.r_[2 * centres[0] - centres[1], centres, 2 * centres[-1] - centres[-2]]
-    cumulative = np.r_[0, np.cumsum(mass)]
+    padded = np.concatenate([2 * centres[:1] - centres[1], centres, 2 * centres[-1:] - centres[-2]])
+    cumulative = np.concatenate([[0], np.cumsum(mass)])
     return float(np.interp(cumulative[-1] / 2, cumulative, (padded[1:] + padded[:-1]) / 2))

@@ -28,6 +28,7 @@ SETTINGS = {"rate_hz": RATE_HZ, "frame": FRAME, "hop": HOP, "bins": BINS, "cues_
 
 _HANN = np.hanning(FRAME + 1)[:-1].astype(np.float32)
 _FLOOR = 1e-7
+_FRAMES_AT_ONCE = 64
 _ONSET_POOLS = np.array([0, 0, 0.25, 0.25, 0.5], np.float32)
 _WALL_HEIGHTS_M = (1.0, 2.0)
 
@@ -44,7 +45,12 @@ def spectrogram(samples: np.ndarray) -> np.ndarray:
     """Audio (2, n) at RATE_HZ, as complex (2, frames, BINS)."""
     samples = (samples - samples.mean(axis=1, keepdims=True)).astype(np.float32, copy=False)
     frames = np.lib.stride_tricks.sliding_window_view(samples, FRAME, axis=1)[:, ::HOP]
-    return fft.rfft(frames * _HANN, overwrite_x=True)[..., 1 : BINS + 1]
+    spectra = np.empty((*frames.shape[:2], BINS), np.complex64)
+    # In pieces that the allocator reuses. Fresh pages for one large array cost more than the transform.
+    for start in range(0, frames.shape[1], _FRAMES_AT_ONCE):
+        piece = np.s_[:, start : start + _FRAMES_AT_ONCE]
+        spectra[piece] = fft.rfft(frames[piece] * _HANN, overwrite_x=True)[..., 1 : BINS + 1]
+    return spectra
 
 
 def in_band(band_hz: tuple[float, float]) -> np.ndarray:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+from numba import njit
 from scipy.special import softmax
 
 from soundseek.audio import check_rate
@@ -71,11 +72,9 @@ class Hearing:
     ) -> Estimate:
         """From about a second of (2, n) samples, left ear first. `band_hz` overrules the strategy."""
         _check_shape(samples, rate_hz)
-        centred = samples.astype(float, order="C") / (
-            1 if samples.dtype.kind == "f" else np.iinfo(samples.dtype).max
-        )
-        centred -= centred.mean(axis=1, keepdims=True)
-        covariance = np.einsum("at,bt->ab", centred, centred) / centred.shape[1]
+        if samples.dtype.kind != "f":
+            samples = samples / np.iinfo(samples.dtype).max
+        centred, covariance = _centred(np.ascontiguousarray(samples, np.float32))
         if not np.isfinite(covariance).all():
             raise InputError("audio", "it has samples that are NaN or infinite")
         level_db = max(10 * math.log10(covariance.trace() / 2 + 1e-300), SILENT_DB)
@@ -86,7 +85,8 @@ class Hearing:
         if fault or level_db == SILENT_DB:
             return nothing_heard(time_s, level_db, (0.0, limit_hz))
 
-        samples = at_model_rate(centred * 10 ** (-level_db / 20), rate_hz)
+        centred *= np.float32(10 ** (-level_db / 20))
+        samples = at_model_rate(centred, rate_hz)
         spectra = spectrogram(samples)
 
         weights = np.zeros(0)
@@ -124,6 +124,22 @@ def nothing_heard(time_s: float, level_db: float, band_hz: Band) -> Estimate:
     bearings = softmax(np.zeros((len(AZIMUTHS_RAD), len(ELEVATIONS_RAD))))
     field_db = np.zeros((FIELD_SIZE, FIELD_SIZE))
     return Estimate(time_s, False, level_db, field_db, bearings, softmax(0 * DISTANCES_M), band_hz)
+
+
+@njit(cache=True, nogil=True, fastmath={"reassoc"})
+def _centred(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The samples less their means, and their covariance. This spares numpy's large temporary arrays."""
+    centred, count = np.empty(samples.shape, np.float32), samples.shape[1]
+    left_mean = right_mean = left = both = right = 0.0
+    for index in range(count):
+        left_mean += samples[0, index]
+        right_mean += samples[1, index]
+    left_mean, right_mean = left_mean / count, right_mean / count
+    for index in range(count):
+        a, b = samples[0, index] - left_mean, samples[1, index] - right_mean
+        centred[0, index], centred[1, index] = a, b
+        left, both, right = left + a * a, both + a * b, right + b * b
+    return centred, np.array([[left, both], [both, right]]) / count
 
 
 def _check_shape(samples: np.ndarray, rate_hz: float) -> None:

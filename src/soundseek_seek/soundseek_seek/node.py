@@ -31,7 +31,7 @@ _LEAD_S = 0.3
 
 @dataclass(frozen=True)
 class Settings:
-    policy: Annotated[str, About("soundseek, afp, or a class of your own as module:Class")]
+    policy: Annotated[str, About("soundseek, afp, or a class of your own as file.py:Class")]
     time_limit_s: Annotated[float, About("How long a seek may take, unless its goal says", (1, LONGEST_S))]
     silence_limit_s: Annotated[
         float, About("How long to stand and hear nothing before giving up", (1, LONGEST_S))

@@ -141,7 +141,7 @@ def main() -> None:
     )
     parser.add_argument("--sound", default="", metavar="F", help="a recording to play in place of the phone")
     parser.add_argument(
-        "--policy", default=DEFAULT_POLICY, metavar="P", help="soundseek, afp, or module:Class"
+        "--policy", default=DEFAULT_POLICY, metavar="P", help="soundseek, afp, or file.py:Class"
     )
     parser.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="(default runs)")
     parser.add_argument(

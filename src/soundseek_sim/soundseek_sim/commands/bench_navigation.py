@@ -5,10 +5,8 @@ from pathlib import Path
 
 from soundseek.cli import Commands, bounded, report
 from soundseek.errors import InputError
-from soundseek_sim.commands.options import add_mesh_options, add_ray, add_seed, add_workers
+from soundseek_sim.commands.options import MAP_SUFFIXES, add_mesh_options, add_ray, add_seed, add_workers
 from soundseek_sim.navigation.conditions import MOTIONS, SCENARIOS, SENSORS, Conditions
-
-_MAP_SUFFIXES = (".glb", ".json", ".obj", ".ply", ".yaml", ".yml")
 
 
 def register(commands: Commands) -> None:
@@ -20,7 +18,7 @@ def register(commands: Commands) -> None:
         nargs="+",
         action="extend",
         metavar="A",
-        help="soundseek (default), afp, afp-no-vision, direction, beamforming, random or module:Class. "
+        help="soundseek (default), afp, afp-no-vision, direction, beamforming, random or file.py:Class. "
         "A=FILE gives it weights of its own, which afp-max, gan and ppo need",
     )
     parser.add_argument(
@@ -95,7 +93,7 @@ def run(args: argparse.Namespace) -> None:
     if args.drift and args.sensors == "map":
         raise InputError("--drift", "a robot with a map is located on it. Choose other --sensors")
     conditions = Conditions(
-        maps=tuple(str(path.absolute()) for path in files_under(args.map, _MAP_SUFFIXES)),
+        maps=tuple(str(path.absolute()) for path in files_under(args.map, MAP_SUFFIXES)),
         episode_files=tuple(
             str(path.absolute()) for path in files_under(args.episode_file, (".gz", ".json"))
         ),

@@ -15,7 +15,7 @@ def register(commands: Commands) -> None:
     )
     parser.add_argument("--sound", type=Path, metavar="F", help="a recording to play in place of the phone")
     parser.add_argument(
-        "--policy", default="soundseek", metavar="P", help="soundseek (the default), afp, or module:Class"
+        "--policy", default="soundseek", metavar="P", help="soundseek (the default), afp, or file.py:Class"
     )
     parser.add_argument(
         "--out", type=Path, default=Path("out"), metavar="DIR", help="for the picture (default out)"

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from soundseek.cli import Commands, bounded, report
-from soundseek_sim.commands.options import add_mesh_options, add_ray, add_seed, add_workers
+from soundseek_sim.commands.options import MAP_SUFFIXES, add_mesh_options, add_ray, add_seed, add_workers
 
 
 def register(commands: Commands) -> None:
@@ -25,7 +25,7 @@ def register(commands: Commands) -> None:
         action="extend",
         default=[],
         metavar="M",
-        help="(default: generated buildings)",
+        help="maps, or folders of them (default: generated buildings)",
     )
     add_mesh_options(parser)
     add_seed(parser)
@@ -36,8 +36,12 @@ def register(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from soundseek_sim.dataset import generate
     from soundseek_sim.scenes import load_scene
+    from soundseek_sim.sounds import files_under
 
-    maps = [partial(load_scene, path, args.mesh_units, args.mesh_up) for path in args.map]
+    maps = [
+        partial(load_scene, path, args.mesh_units, args.mesh_up)
+        for path in files_under(args.map, MAP_SUFFIXES)
+    ]
     counts = generate(args.out, args.samples, args.seed, maps, args.workers, args.ray_address)
     text = ", ".join(f"{count} {split}" for split, count in counts.items())
     report(args, {"folder": str(args.out), **counts}, f"{args.out}: {text} samples")

@@ -4,6 +4,8 @@ import argparse
 
 from soundseek.cli import bounded
 
+MAP_SUFFIXES = (".glb", ".json", ".obj", ".ply", ".yaml", ".yml")
+
 
 def add_seed(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=bounded(int, 0, 2**32 - 1), default=0, metavar="N", help="(default 0)")
