@@ -17,6 +17,7 @@ import numpy as np  # before the engine, which otherwise puts its own C++ runtim
 import rlr_audio_propagation as rlr
 import shapely
 import sofar
+import soxr
 from scipy import fft
 
 from soundseek.errors import InputError
@@ -83,7 +84,7 @@ class _Listener:
             context.set_material_database_json(str(materials))
             if head:
                 sofa = Path(folder, "head.sofa")
-                sofa.write_bytes(_as_sofa(head))
+                sofa.write_bytes(_as_sofa(head, rate_hz))
                 context.set_listener_hrtf(0, str(sofa))
         vertices_m, corners = np.unique(scene.triangles_m.reshape(-1, 3), axis=0, return_inverse=True)
         context.add_object()
@@ -141,14 +142,16 @@ def _material_database(scene: Scene) -> str:
 
 
 @lru_cache(4)
-def _as_sofa(head: Head) -> bytes:
+def _as_sofa(head: Head, rate_hz: int = RATE_HZ) -> bytes:
     """The engine ignores a SOFA file's delays, so they go into the responses."""
     # Directions that crowd at the poles would outweigh the rest in the engine's fit.
     azimuths, elevations = angles_of(DIRECTIONS)
     kept = np.arange(len(DIRECTIONS)) % 72 % np.minimum(np.rint(1 / (np.cos(elevations) + 1e-9)), 72) == 0
     sofa = sofar.Sofa("SimpleFreeFieldHRIR")
-    sofa.Data_IR = fft.irfft(delayed(head.aligned[kept], head.delays_s[kept] + LATENCY_SAMPLES / RATE_HZ))
-    sofa.Data_SamplingRate = RATE_HZ
+    responses = fft.irfft(delayed(head.aligned[kept], head.delays_s[kept] + LATENCY_SAMPLES / RATE_HZ))
+    # The engine crashes on a head whose rate is not its own.
+    columns = soxr.resample(responses.reshape(-1, responses.shape[2]).T, RATE_HZ, rate_hz)
+    sofa.Data_IR, sofa.Data_SamplingRate = columns.T.reshape(len(responses), 2, -1), rate_hz
     sofa.SourcePosition = np.c_[
         np.degrees(azimuths[kept]) % 360, np.degrees(elevations[kept]), np.ones(kept.sum())
     ]
