@@ -1,6 +1,7 @@
 """What was heard at one place, as evidence for each cell round it."""
 
 import math
+from collections import deque
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import numpy as np
 from scipy import ndimage
 
 from soundseek.arrivals import CELL_M, Arrivals
-from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, FIELD_SIZE, FIELD_STEP_M
+from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, FIELD_SIZE, FIELD_STEP_M, WINDOW_S
 from soundseek.geometry import Grid, unit_vectors, wrap_angle
 from soundseek.observation import Heard
 
@@ -53,13 +54,22 @@ class Spot:
         self._headings: dict[int, tuple[int, _Reading]] = {}
         self._layers: np.ndarray | None = None
         self._first_yaw_rad = heard.pose.yaw_rad
+        self._levels: deque[tuple[float, float]] = deque(maxlen=_WINDOWS_AVERAGED)
         self.add(heard)
 
     @property
     def headings(self) -> int:
         return len(self._headings)
 
+    @property
+    def level_doubt_db(self) -> float:
+        """How far the sound's own swelling may have moved this spot's level. It takes a second to tell."""
+        times_s, levels_db = np.transpose(self._levels)
+        spread_db, windows = float(levels_db.std()), 1 + np.ptp(times_s) / WINDOW_S
+        return spread_db / math.sqrt(windows) if windows >= 2 else math.inf
+
     def add(self, heard: Heard) -> None:
+        self._levels.append((heard.estimate.time_s, heard.estimate.level_db))
         reading = _read(heard)
         key = round(wrap_angle(heard.pose.yaw_rad - self._first_yaw_rad) / _HEADING_BIN_RAD)
         windows, mean = self._headings.get(key, (0, reading))

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from soundseek.estimate import FIELD_STEP_M
+from soundseek.estimate import FIELD_SIZE, FIELD_STEP_M
 from soundseek.observation import Heard, Observation
 from soundseek.orders import Command, DriveState, Ending, GoTo, Listen, SourceEstimate, Stop
 from soundseek.planning import nearest_free
@@ -16,6 +16,8 @@ from soundseek.policies.base import Policy
 # reach, so the time runs from when the robot last came nearer.
 GOAL_LIMIT_S = 5.0
 _PROGRESS_M = 0.05
+# The shipped network is wary of saying "here", and with no margin this policy would circle the source.
+CENTRE_WITHIN_DB = 2.0
 
 
 class AfpPolicy(Policy):
@@ -29,6 +31,10 @@ class AfpPolicy(Policy):
     def peak_xy_m(self, heard: Heard) -> np.ndarray:
         """The goal that one window gives, in the head's frame."""
         return heard.estimate.peak_xy_m
+
+    def at_centre(self, heard: Heard) -> bool:
+        field_db = heard.estimate.field_db
+        return bool(field_db[FIELD_SIZE // 2, FIELD_SIZE // 2] >= field_db.max() - CENTRE_WITHIN_DB)
 
     def decide(self, observation: Observation) -> Command | None:
         halt = None
@@ -44,7 +50,7 @@ class AfpPolicy(Policy):
         # Between goals, the robot stands for a whole window.
         if not heard.still:
             return halt
-        if not self.peak_xy_m(heard).any():
+        if self.at_centre(heard):
             source = SourceEstimate(heard.pose.xy_m, FIELD_STEP_M**2 * np.eye(2))
             return Stop(Ending.ARRIVED, "the field's peak is at its centre", source)
         return self._sample_goal(heard, observation)

@@ -10,17 +10,11 @@ from soundseek.observation import Observation
 from soundseek.orders import Command, DriveState, Ending, GoTo, Listen, SourceEstimate, Stop, Turn
 from soundseek.planning import nearest_free
 from soundseek.policies.base import Policy
+from soundseek.policies.stopping import ARRIVAL_M, ArrivalJudge
 from soundseek.spot import Spot
 
-ARRIVAL_M = 0.9
-ARRIVAL_PROBABILITY = 0.9
 STAND_OFF_M = 0.6
 
-_MOTION_WITHIN_M = 1.2
-_MOTION_PROBABILITY = 0.5
-_LEAST_TRAVEL_M = 0.4
-_SOUNDS_NEAR_M = 2.0
-_CIRCLED_SPOTS = 5
 _LEAST_STEP_M = 0.3
 _APPROACH_M = 2.2
 _ORBIT_RAD = math.radians(60)
@@ -44,7 +38,7 @@ class FusionPolicy(Policy):
         self._listened_at_m = self._sent_at_m = np.zeros(2)
         self._settling_turns = 0
         self._side = 1
-        self._convinced_at: set[Spot] = set()
+        self._judge = ArrivalJudge(self._belief)
         self._due_s = -math.inf
         self._faced_at: Spot | None = None
 
@@ -93,24 +87,11 @@ class FusionPolicy(Policy):
             return None
         self._due_s = observation.time_s + _RETHINK_S
         self._posterior = posterior = self._belief.posterior(observation.map, pose.xy_m)
-        if self._has_arrived(posterior):
+        if self._judge.has_arrived(posterior):
             return self._finish(posterior.source, pose, heard.still)
         if len(self._belief.spots) == 1 and (turn := self._settling_turn(posterior, pose)):
             return turn if heard.estimate.heard else None
         return self._go(posterior, observation, heard.estimate.heard)
-
-    def _has_arrived(self, posterior: Posterior) -> bool:
-        spots = self._belief.spots
-        if posterior.within_by_motion(_MOTION_WITHIN_M) < _MOTION_PROBABILITY:
-            self._convinced_at.clear()
-            return False
-        travel_m = max(math.dist(spot.xy_m, spots[-1].xy_m) for spot in spots)
-        if travel_m < _LEAST_TRAVEL_M or posterior.within(ARRIVAL_M) < ARRIVAL_PROBABILITY:
-            return False
-        self._convinced_at.add(spots[-1])
-        # Echoes off a wall can seem to come from one point too, but they sound far, and do not bear circling.
-        sounds_near = np.mean([spot.reading.log_distance for spot in spots[-2:]]) < math.log(_SOUNDS_NEAR_M)
-        return bool(sounds_near) or len(self._convinced_at) >= _CIRCLED_SPOTS
 
     def _finish(self, source: SourceEstimate, pose: Pose, still: bool) -> Command:
         """Face the source, and hear it once more standing."""

@@ -68,7 +68,7 @@ def lateral_errors(hearing: Hearing, clips: Sequence[Clip], **labels: object) ->
     rooms = np.array([clip.truth.room for clip in clips])
     for name in methods:
         errors = np.array(errors_deg[name])
-        by_room = {str(room): round(errors[rooms == room].mean(), 2) for room in np.unique(rooms)}
+        by_room = {str(room): round(float(errors[rooms == room].mean()), 2) for room in np.unique(rooms)}
         figures = {
             "error_deg": round(errors.mean(), 2),
             "ms": round(1000 * float(np.median(times_s[name])), 2),

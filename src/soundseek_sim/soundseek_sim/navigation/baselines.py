@@ -41,6 +41,9 @@ class DirectionPolicy(AfpPolicy):
         azimuth_rad = heard.estimate.azimuth_rad
         return _WAYPOINT_M * np.array([math.cos(azimuth_rad), math.sin(azimuth_rad)])
 
+    def at_centre(self, heard: Heard) -> bool:
+        return False
+
 
 def beamform(window: np.ndarray, time_s: float) -> Estimate:
     """The bearing with the most steered power (SRP-PHAT), by Woodworth's delays round a sphere.

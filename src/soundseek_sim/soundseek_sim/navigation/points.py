@@ -52,6 +52,9 @@ class MaximumPolicy(AfpPolicy):
     def peak_xy_m(self, heard: Heard) -> np.ndarray:
         return np.rint(_point_m(heard) / FIELD_STEP_M) * FIELD_STEP_M
 
+    def at_centre(self, heard: Heard) -> bool:
+        return not self.peak_xy_m(heard).any()
+
 
 class GanPolicy(Policy):
     """It drives to a running mean of the source's predicted place, and stops there or as near as it can."""

@@ -28,6 +28,7 @@ _TURNING_STEPS = 40
 _STEPS_A_PLACE = 12
 _LEVEL = 0.05
 _HISS = 3e-5
+_DIRECT_S = 0.001
 
 
 class _Player:
@@ -73,12 +74,20 @@ def measure_stopping(
             }
     for room, steps in approaches.items():
         if len({step.distance_m for step in steps}) == len(steps) > 1:
-            steps.sort(key=lambda step: -step.distance_m)
+            steps = sorted(map(_at_true_level, steps), key=lambda step: -step.distance_m)
             stops_m = [
                 _approach(steps, _Player(hearing, sound, steps[0].rate_hz, rng), policy) for sound in sounds
             ]
             arrivals = {f"{step.distance_m:g}": stops_m.count(step.distance_m) for step in steps}
             yield {"test": "approach", "room": room, "runs": len(sounds), "arrivals_by_distance_m": arrivals}
+
+
+def _at_true_level(response: Response) -> Response:
+    """Some sets scale each response to one energy. The direct sound of a real approach grows as 1 / distance."""
+    power, reach = np.square(response.samples).sum(axis=0), round(_DIRECT_S * response.rate_hz)
+    first = int((power >= 0.25 * power.max()).argmax())
+    direct = math.sqrt(power[max(first - reach, 0) : first + reach].sum())
+    return response._replace(samples=response.samples / np.float32(direct * response.distance_m))
 
 
 def _turn(
