@@ -32,7 +32,7 @@ class ArrivalJudge:
         self._nearness.append((spots[-1], posterior.within(_MOTION_WITHIN_M)))
         if max(math.dist(spot.xy_m, spots[-1].xy_m) for spot in spots) < _LEAST_TRAVEL_M:
             return False
-        return self._is_convinced(posterior) or self._has_hovered() or self._has_grown(posterior)
+        return self._is_convinced(posterior) or self._has_hovered() or self._has_grown()
 
     def _is_convinced(self, posterior: Posterior) -> bool:
         if posterior.within_by_motion(_MOTION_WITHIN_M) < _MOTION_PROBABILITY:
@@ -45,7 +45,7 @@ class ArrivalJudge:
         return _sounds_near(self._belief.spots[-2:]) or len(self._convinced_at) >= _CIRCLED_SPOTS
 
     def _has_hovered(self) -> bool:
-        """A sound with few onsets never gives a sharp belief, but it keeps calling the robot back to one place."""
+        """A sound with few onsets gives no sharp belief, but it keeps calling the robot back to one place."""
         places_m = np.array([spot.xy_m for spot, _ in self._nearness])
         chances = [chance for _, chance in self._nearness]
         off_m = np.linalg.norm(places_m - np.median(places_m, axis=0), axis=1)
@@ -55,8 +55,8 @@ class ArrivalJudge:
             and min(np.mean(chances), chances[-1]) > _HOVERED_PROBABILITY
         )
 
-    def _has_grown(self, posterior: Posterior) -> bool:
-        """Head on there is no parallax. But no sound grows faster than 1 / distance, so a steep rise means near."""
+    def _has_grown(self) -> bool:
+        """Head on there is no parallax. But no sound outgrows 1 / distance, so a steep rise means near."""
         spots = self._belief.spots
         for first in range(max(len(spots) - 6, 0), len(spots) - 2):
             run_m = math.dist(spots[first].xy_m, spots[-1].xy_m)
@@ -65,7 +65,7 @@ class ArrivalJudge:
                 rise_db = spots[-1].reading.level_db - spots[first].reading.level_db
                 doubt_db = math.hypot(spots[-1].level_doubt_db, spots[first].level_doubt_db)
                 if rise_db - doubt_db >= 20 * math.log10(1 + run_m / ARRIVAL_M):
-                    return posterior.within(2 * ARRIVAL_M) > _MOTION_PROBABILITY
+                    return True
         return False
 
 

@@ -83,7 +83,7 @@ def measure_stopping(
 
 
 def _at_true_level(response: Response) -> Response:
-    """Some sets scale each response to one energy. The direct sound of a real approach grows as 1 / distance."""
+    """Some sets scale each response to one energy, but a real direct sound grows as 1 / distance."""
     power, reach = np.square(response.samples).sum(axis=0), round(_DIRECT_S * response.rate_hz)
     first = int((power >= 0.25 * power.max()).argmax())
     direct = math.sqrt(power[max(first - reach, 0) : first + reach].sum())
