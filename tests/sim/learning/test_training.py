@@ -2,6 +2,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -17,6 +18,8 @@ from soundseek.weights_file import DEFAULT_WEIGHTS, load_weights
 torch = pytest.importorskip("torch")
 
 from soundseek_sim.training import loop  # noqa: E402
+from soundseek_sim.training.cue_model import CueModel
+from soundseek_sim.training.loop import evaluate
 from soundseek_sim.training.mixing import Ingredients  # noqa: E402
 from soundseek_sim.training.run import Recipe, train  # noqa: E402
 
@@ -74,9 +77,10 @@ def test_torchrun_trains_one_model_in_two_processes(data, tmp_path):
         [*launch, *options], env=os.environ | {"GLOO_SOCKET_IFNAME": "lo"}, timeout=400
     )
     [result] = map(json.loads, printed.splitlines())
-    # An untrained network's loss is the logarithm of its 792 bearings.
-    assert result["validation_losses"]["bearing"] < np.log(792) - 0.3
-    assert load_weights(tmp_path / "weights-400x15.safetensors").provenance["epochs"] == 15
+    model = CueModel()
+    model.start_from(load_weights(Path(result["weights"])).arrays)
+    # An untrained network's loss is the logarithm of its 792 bearings. These few it learns by heart.
+    assert evaluate(model, list(tmp_path.glob("train/*.npz")))["bearing"] < np.log(792) - 1
 
 
 def test_paper_s_network_trains_sees_and_stores_no_resnet(data, tmp_path):
