@@ -2,7 +2,9 @@
 
 import csv
 import math
+import re
 from collections.abc import Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from soundseek.errors import InputError
@@ -21,6 +23,11 @@ class Row:
         return self._path.parent / self.text("file").replace("\\", "/")
 
     def number(self, column: str, default: float | None = None) -> float:
+        if column not in self._cells:
+            alike = [name for name in self._cells if name[:4] == column[:4]]
+            if alike or default is None:
+                advice = f". Rename {alike[0]}, if it is in that unit" if alike else ""
+                raise InputError(self._path, f"it has no column {column}{advice}")
         text = self.text(column)
         if not text and default is not None:
             return default
@@ -49,7 +56,9 @@ def read_index(path: Path, columns: Sequence[str], most_bytes: int = MAX_BYTES) 
                 for row in csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
             ]
             for start, row in enumerate(table):
-                if set(columns) <= set(header := [cell.lower() for cell in row]):
+                if set(columns) <= set(
+                    header := ["_".join(re.findall(r"[^\W_]+", cell.lower())) for cell in row]
+                ):
                     return _rows(path, table, start, header, delimiter != ",")
     except (UnicodeError, csv.Error) as error:
         raise InputError(path, "it is not CSV text in UTF-8. Save it as 'CSV UTF-8'") from error
@@ -64,7 +73,7 @@ def _rows(
         if any(cells[len(header) :]):
             raise InputError(path, f"line {line} has more cells than the header. Is there a decimal comma?")
         if any(cells):
-            rows.append(Row(path, line, dict(zip(header, cells, strict=False)), decimal_comma))
+            rows.append(Row(path, line, dict(zip_longest(header, cells, fillvalue="")), decimal_comma))
     if not rows:
         raise InputError(path, "it lists no recording")
     return rows

@@ -141,3 +141,13 @@ def test_a_silent_face_beside_a_radio_teaches_nothing(face_spread_deg):
         label = unit_vectors(math.radians(rng.uniform(-1, 1) * face_spread_deg), 0)
         learner.add(binaural(15, seed=number), 48000, label)
     assert learner.calibration is None and "not changed" in learner.verdict
+
+
+def test_headers_as_people_type_them(run, takes, tmp_path):
+    def fit(header):
+        return run(
+            "calibrate", "fit", listed(takes, tmp_path, AZIMUTHS_DEG, header), "--out", tmp_path / "ears"
+        )
+
+    assert fit("File,Azimuth (deg),Elevation Deg")[1][0]["windows"] == len(AZIMUTHS_DEG)
+    assert "no column elevation_deg. Rename elevation" in fit("file,azimuth_deg,elevation")[2]

@@ -18,8 +18,7 @@ from soundseek.weights_file import DEFAULT_WEIGHTS, load_weights
 torch = pytest.importorskip("torch")
 
 from soundseek_sim.training import loop  # noqa: E402
-from soundseek_sim.training.cue_model import CueModel
-from soundseek_sim.training.loop import evaluate
+from soundseek_sim.training.cue_model import CueModel  # noqa: E402
 from soundseek_sim.training.mixing import Ingredients  # noqa: E402
 from soundseek_sim.training.run import Recipe, train  # noqa: E402
 
@@ -80,7 +79,7 @@ def test_torchrun_trains_one_model_in_two_processes(data, tmp_path):
     model = CueModel()
     model.start_from(load_weights(Path(result["weights"])).arrays)
     # An untrained network's loss is the logarithm of its 792 bearings. These few it learns by heart.
-    assert evaluate(model, list(tmp_path.glob("train/*.npz")))["bearing"] < np.log(792) - 1
+    assert loop.evaluate(model, list(tmp_path.glob("train/*.npz")))["bearing"] < np.log(792) - 1
 
 
 def test_paper_s_network_trains_sees_and_stores_no_resnet(data, tmp_path):
