@@ -45,7 +45,9 @@ def test_the_node_publishes_the_cores_estimate_and_after_a_stall_only_the_newest
         publisher.publish(audio_message(block))
     listener.wait(lambda: listener.hearings and markers)
     got, expected = estimate_of(listener.hearings[0]), Hearing().hear(samples[:, :16_000], 16_000, time_s=51)
-    for name, value in vars(expected).items():
+    for name, value in (
+        vars(expected) | {"refined_rad": (expected.azimuth_rad, expected.elevation_rad)}
+    ).items():
         np.testing.assert_allclose(getattr(got, name), value, atol=1e-3, err_msg=name)
     assert listener.hearings[0].azimuth_rad == pytest.approx(expected.azimuth_rad, abs=1e-3)
     assert len(markers[0].points) == 81

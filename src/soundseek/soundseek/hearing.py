@@ -74,7 +74,7 @@ class Hearing:
         _check_shape(samples, rate_hz)
         if samples.dtype.kind != "f":
             samples = samples / np.iinfo(samples.dtype).max
-        centred, covariance = _centred(np.ascontiguousarray(samples, np.float32))
+        centred, covariance = _centred(np.ascontiguousarray(samples, np.result_type(samples, np.float32)))
         if not np.isfinite(covariance).all():
             raise InputError("audio", "it has samples that are NaN or infinite")
         level_db = max(10 * math.log10(covariance.trace() / 2 + 1e-300), SILENT_DB)

@@ -13,8 +13,10 @@ from soundseek.errors import RefusedFit
 
 _USUAL_MISS_RAD = math.radians(3)
 _MOST_TURN_RAD, _MOST_MISS_RAD = math.radians(60), math.radians(15)
-# What the labels leave open, such as the roll when all sounds are level, stays as it was.
-_STIFFNESS = 0.1
+# Of the roll, the yaw and the gain. What the labels leave open stays near 0.
+_USUAL_VALUES = np.array([0.05, 1.5, 0.15])
+# The network's errors repeat, so more windows than this add no certainty.
+_INDEPENDENT = 40
 
 
 class Mount(NamedTuple):
@@ -31,20 +33,19 @@ def fit_mount(examples: Sequence[Example]) -> Mount:
         return Rotation.from_rotvec([values[0], 0, values[1]]).as_matrix()
 
     def misses(values: np.ndarray) -> np.ndarray:
-        return np.r_[
-            (1 + values[2]) * laterals_rad(directions @ turn(values)) - heard_rad, _STIFFNESS * values
-        ]
+        return (1 + values[2]) * laterals_rad(directions @ turn(values)) - heard_rad
 
-    starts = ([0, yaw_rad, 0] for yaw_rad in np.radians(np.arange(-180, 180, 5)))
-    start = min(
-        starts,
-        key=lambda values: np.log1p((misses(np.array(values)) / _USUAL_MISS_RAD) ** 2).sum() + abs(values[1]),
-    )
-    bounds = [-4, -4, -0.5], [4, 4, 0.5]
-    values = least_squares(misses, start, bounds=bounds, loss="cauchy", f_scale=_USUAL_MISS_RAD).x
+    def costs(values: np.ndarray) -> np.ndarray:
+        """Their squares are Cauchy's loss for the labels, and a normal prior."""
+        scaled = misses(values) / _USUAL_MISS_RAD
+        robust = np.sign(scaled) * np.sqrt(np.log1p(scaled**2) * min(_INDEPENDENT / len(scaled), 1))
+        return np.r_[robust, values / _USUAL_VALUES]
+
+    starts = (np.array([0, yaw_rad, 0]) for yaw_rad in np.radians(np.arange(-180, 180, 5)))
+    values = least_squares(costs, min(starts, key=lambda values: np.square(costs(values)).sum())).x
     if turn(values)[1, 1] < math.cos(_MOST_TURN_RAD) or np.median(np.abs(misses(values))) > _MOST_MISS_RAD:
         raise RefusedFit(
             "the labels do not fit the sounds. Azimuth must be in degrees, 0 ahead and positive to the left, "
             "and the first channel must be the left ear",
         )
-    return Mount(turn(values), float(1 + values[2]), robust_weights(misses(values)[:-3], _USUAL_MISS_RAD))
+    return Mount(turn(values), float(1 + values[2]), robust_weights(misses(values), _USUAL_MISS_RAD))
