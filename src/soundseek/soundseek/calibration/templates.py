@@ -17,8 +17,9 @@ from soundseek.estimate import AZIMUTHS_RAD, ELEVATIONS_RAD, Estimate
 from soundseek.features import BIN_CENTRES_HZ, BINS, interaural_vectors, spectrogram
 from soundseek.geometry import angles_of, unit_vectors
 
-_PRIOR_WEIGHT, _TEMPLATE_WEIGHT = 0.7, 15.0
+_TEMPLATE_WEIGHT = 20.0
 _SHARPNESS, _PENALTY = 25.0, 0.3
+_BEYOND_RAD = math.radians(4)
 _EMPHASIS = (BIN_CENTRES_HZ / 4000) ** -0.25
 _DELAYS_MS = np.arange(-1, 1.001, 0.005)
 
@@ -48,6 +49,7 @@ class Templates(Calibration):
         vectors = _delayed(vectors, _delay_terms(_GRID) @ arrays["delay_ms"])
         vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True) + 0.02
         self._table = vectors.reshape(len(_GRID), -1).astype(np.float32)
+        self._known = _coverage(arrays["labels"], arrays["span_rad"])
         self._directions = _GRID @ arrays["turn"].T
         heard = _on_cones((_LATERALS_RAD * arrays["gain"][0]).clip(-math.pi / 2, math.pi / 2), _POLARS_RAD)
         self._heard_cells = _cells_of(heard)
@@ -73,12 +75,15 @@ class Templates(Calibration):
             weighted = bases.T * weights[:, index]
             normal = weighted @ bases + _PENALTY * np.eye(bases.shape[1])
             coefficients[:, index] = np.linalg.solve(normal, weighted @ aligned[:, index])
+        trusted = directions[mount.trust > 0.5]
         return cls(
             {
                 "turn": mount.turn,
                 "gain": np.array([mount.gain]),
                 "delay_ms": delay_ms,
                 "vectors": coefficients,
+                "labels": np.bincount((trusted @ _CENTRES.T).argmax(axis=1), minlength=len(_CENTRES)),
+                "span_rad": np.percentile(laterals_rad(trusted), [0, 100]),
             }
         )
 
@@ -87,7 +92,10 @@ class Templates(Calibration):
         prior = ndimage.map_coordinates(logs, self._heard_cells, order=1, mode="nearest")
         clear = measured * (np.linalg.norm(measured, axis=-1) ** 3 * _EMPHASIS)[:, None]
         fits = self._table @ clear.ravel().astype(np.float32)
-        mass = softmax(_PRIOR_WEIGHT * prior + _TEMPLATE_WEIGHT * fits) * np.cos(_LATERALS_RAD.ravel())
+        mass = softmax(prior) * np.cos(_LATERALS_RAD.ravel())
+        # Templates move mass only among the directions that labels came from. Elsewhere the network's stands.
+        known = mass * self._known
+        mass += known.sum() * softmax(np.log(known + 1e-300) + _TEMPLATE_WEIGHT * fits) - known
         # The mean of front and back would be the side, so choose the half first.
         ahead = _GRID[:, 0] >= 0
         half = mass * (ahead if mass @ ahead >= mass @ ~ahead else ~ahead)
@@ -98,11 +106,15 @@ class Templates(Calibration):
         return self.arrays["turn"] @ direction, bearings
 
 
-def _bases(directions: np.ndarray) -> np.ndarray:
-    """Bumps on the sphere, and rings round the ears' axis.
+def _coverage(labels: np.ndarray, span_rad: np.ndarray) -> np.ndarray:
+    """For the grid, from 0 to 1. `labels` are counted by centre, and `span_rad` bounds their laterals."""
+    near = np.exp(_SHARPNESS / 2 * (_GRID @ _CENTRES.T - 1)) @ labels
+    beyond_rad = np.abs(_LATERALS_RAD.ravel() - _LATERALS_RAD.ravel().clip(*span_rad))
+    return np.clip(4 * near - 0.2, 0, 1) * np.clip(2 - beyond_rad / _BEYOND_RAD, 0, 1)
 
-    Where no label lies, the rings give the cone's own vectors, so that there the network decides.
-    """
+
+def _bases(directions: np.ndarray) -> np.ndarray:
+    """Bumps on the sphere, and rings round the ears' axis, since a cone's directions sound much alike."""
     laterals = laterals_rad(directions)[:, None]
     rings = np.exp(-_SHARPNESS / 2 * (laterals - _CONES_RAD) ** 2)
     bumps = np.exp(_SHARPNESS * (directions @ _CENTRES.T - 1))

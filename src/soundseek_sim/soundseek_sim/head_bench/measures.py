@@ -87,17 +87,21 @@ class Laboratory:
         old, new = (
             _examples(Templates, self._tests(h, sounds, m)) for h, m in ((before, None), (changed, mount))
         )
-        errors_deg = [
-            _errors(one, e).lateral_deg for one, e in ((None, old), (None, new), (learner.calibration, new))
-        ]
-        removed = (errors_deg[1] - errors_deg[2]) / (errors_deg[1] - errors_deg[0])
-        figures = dict(zip(("before_deg", "changed_deg", "learnt_deg"), errors_deg, strict=True))
-        yield {
-            "measure": "online",
-            "heads": [before.name, after.name],
-            **figures,
-            "removed": round(removed, 2),
-        }
+        for where, ahead in (("sphere", -1.0), ("camera's view", math.cos(_VIEW_RAD[0]))):
+            runs = {
+                "before_deg": (None, old),
+                "changed_deg": (None, new),
+                "learnt_deg": (learner.calibration, new),
+            }
+            errors = {
+                name: _errors(one, [e for e in examples if e.direction[0] >= ahead]).lateral_deg
+                for name, (one, examples) in runs.items()
+            }
+            removed = (errors["changed_deg"] - errors["learnt_deg"]) / (
+                errors["changed_deg"] - errors["before_deg"]
+            )
+            labels = {"measure": "online", "heads": [before.name, after.name], "over": where}
+            yield labels | errors | {"removed": round(removed, 2)}
 
     def _noise(self) -> np.ndarray:
         return self._rng.standard_normal(2 * RATE_HZ, np.float32)
