@@ -21,6 +21,8 @@ BEARING_VECTORS = unit_vectors(AZIMUTHS_RAD[:, None], ELEVATIONS_RAD)
 DISTANCES_M = 0.25 * 2 ** (np.arange(14) / 2)
 CONFIDENCE_WITHIN_RAD = math.radians(10)
 
+# In the validation rooms, the network's own odds were this much too sure, either way.
+_LEAST_CONFIDENCE, _CONFIDENCE_SLOPE = 0.08, 0.83
 _AZIMUTH_STEP_RAD = math.tau / len(AZIMUTHS_RAD)
 _AHEAD = np.clip(np.cos(AZIMUTHS_RAD) * 100 + 0.5, 0, 1)[:, None]
 _LATERALS_RAD = np.radians(np.arange(-90, 91, 5))
@@ -71,7 +73,7 @@ class Estimate:
         """The probability that the azimuth is within 10 degrees."""
         off_rad = np.abs(wrap_angle(AZIMUTHS_RAD - self.azimuth_rad))
         inside = np.clip((CONFIDENCE_WITHIN_RAD - off_rad) / _AZIMUTH_STEP_RAD + 0.5, 0, 1)
-        return min(float(inside @ self.bearings.sum(axis=1)), 1.0)
+        return _LEAST_CONFIDENCE + _CONFIDENCE_SLOPE * float(inside @ self.bearings.sum(axis=1))
 
     @cached_property
     def _direction_rad(self) -> tuple[float, float]:
