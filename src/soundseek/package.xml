@@ -6,7 +6,8 @@
   <maintainer email="maintainers@soundseek.invalid">The soundseek maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- rosdep has no key for safetensors, scikit-fmm, soxr or threadpoolctl: `make build` installs them. -->
+  <!-- `make build` or pip installs the rest: dynamixel-sdk, rosbags, safetensors, scikit-fmm, sounddevice, soxr,
+       threadpoolctl and zstandard. -->
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>

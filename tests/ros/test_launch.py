@@ -7,6 +7,7 @@ import sys
 
 import pytest
 import soundfile
+from servo_bus import RX, Bus
 
 from rig.listening import knocks_from
 
@@ -29,6 +30,7 @@ def run_launch(listener, arguments, done):
     listener.processes.start("launch", [*LAUNCH, *arguments])
     try:
         listener.wait(done)
+        listener.session.spin_until(lambda: False, 1.5)  # launch can miss a SIGINT while it prints
     finally:
         launch = listener.processes.running.pop("launch")
         launch.send_signal(signal.SIGINT)
@@ -48,3 +50,17 @@ def test_the_simulation_gets_ready(listener):
         listener, ["sim.launch.py", "seed:=1"], lambda: listener.says("bridge", "ready") and listener.hearings
     )
     assert listener.hearings[0].header.stamp.sec < 1000  # simulated time
+
+
+def test_the_head_is_recorded_and_its_bag_replays(listener, tmp_path):
+    bus = Bus(RX)
+    soundfile.write(tmp_path / "ears.wav", knocks_from(40), 48_000)
+    (tmp_path / "mine.yaml").write_text(f"/soundseek/neck: {{ros__parameters: {{port: {bus.port}}}}}")
+    given = {"file": "ears.wav", "config": "mine.yaml", "record": "my run"}
+    arguments = ["head.launch.py", *(f"{name}:={tmp_path / file}" for name, file in given.items())]
+    run_launch(listener, arguments, lambda: bus.degrees[0] > 20 and len(listener.hearings) > 30)
+    bus.unplug()
+    listener.hearings.clear()
+    arguments = ["replay.launch.py", f"bag:={tmp_path / 'my run'}", "namespace:=soundseek"]
+    run_launch(listener, arguments, lambda: listener.says("play", "ready") and len(listener.hearings) > 3)
+    assert listener.hearings[-1].heard
