@@ -2,8 +2,6 @@
 
 import multiprocessing
 import os
-import signal
-import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
@@ -14,13 +12,10 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from soundseek.errors import InputError, SoundseekError
+from soundseek.workers import follow_parent, local_cores
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-
-
-def local_cores() -> int:
-    return len(os.sched_getaffinity(0))
 
 
 def run_jobs(
@@ -37,7 +32,7 @@ def run_jobs(
     elif workers == 1:
         yield from map(call, jobs)
     else:
-        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _follow_parent)
+        pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), follow_parent)
         try:
             yield from _as_they_end(lambda job: pool.submit(call, job), jobs, 2 * workers)
         except BrokenProcessPool as error:
@@ -51,19 +46,6 @@ def run_jobs(
 def _on_one_core(function: Callable[[Job], Result], job: Job) -> Result:
     with threadpool_limits(1):
         return function(job)
-
-
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-
-    def watch() -> None:
-        parent = multiprocessing.parent_process()
-        assert parent
-        parent.join()
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
 
 
 def _as_they_end(

@@ -62,6 +62,12 @@ def test_the_known_layouts_are_those_of_the_msg_files():
         assert re.findall(r"^[^#\n].*", text, re.MULTILINE) == fields
 
 
+def test_a_long_bag_keeps_its_order_across_processes(run, tmp_path):
+    lines = run("replay", Maker().add_audio(np.tile(SOUND, 15)).write(tmp_path / "bag"))[1]
+    check(lines, 1 + 0.25 * np.arange(177))
+    assert [line["azimuth_deg"] for line in lines[:12]] == [line["azimuth_deg"] for line in lines[156:168]]
+
+
 def test_mp3_bytes(run, tmp_path):
     soundfile.write(
         stream := io.BytesIO(), SOUND.T, RATE_HZ, format="MP3", bitrate_mode="CONSTANT", compression_level=0

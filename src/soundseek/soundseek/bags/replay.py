@@ -4,9 +4,10 @@ import heapq
 import math
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from os import sched_getaffinity
+from itertools import islice
+from multiprocessing import get_context
 from pathlib import Path
 
 from soundseek.bags.audio import Choice, Received, audio_blocks, audio_topic
@@ -22,9 +23,11 @@ from soundseek.orders import DriveState, Ending, SourceEstimate
 from soundseek.policies import make_policy
 from soundseek.seek import Seek
 from soundseek.windows import Block, Windower
+from soundseek.workers import follow_parent, local_cores
 
-_THREADS = min(len(sched_getaffinity(0)), 8)
-_BATCH = 8  # windows for one thread
+_WORKERS = min(local_cores(), 4)
+_ALONE, _BATCH = 120, 8  # windows
+_in_worker: list[Hearing] = []
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,14 +118,26 @@ def _hear(hearing: Hearing, jobs: Sequence[_Job]) -> list[Moment]:
 
 
 def _in_parallel(jobs: Iterator[_Job], hearing: Hearing) -> Iterator[Moment]:
+    """Threads would queue for the GIL. Workers start only in a long bag, and inherit compiled code."""
+    for job in islice(jobs, _ALONE):
+        yield from _hear(hearing, [job])
     running: deque[Future[list[Moment]]] = deque()
-    with ThreadPoolExecutor(_THREADS) as pool:
-        while batch := [job for _, job in zip(range(_BATCH), jobs, strict=False)]:
-            running.append(pool.submit(_hear, hearing, batch))
-            if len(running) > _THREADS:
+    with ProcessPoolExecutor(_WORKERS, get_context("fork"), _start_worker, (hearing,)) as pool:
+        while batch := list(islice(jobs, _BATCH)):
+            running.append(pool.submit(_hear_in_worker, batch))
+            if len(running) > 2 * _WORKERS:
                 yield from running.popleft().result()
         for future in running:
             yield from future.result()
+
+
+def _start_worker(hearing: Hearing) -> None:
+    follow_parent()
+    _in_worker.append(hearing)
+
+
+def _hear_in_worker(jobs: Sequence[_Job]) -> list[Moment]:
+    return _hear(_in_worker[0], jobs)
 
 
 def _followed(jobs: Iterator[_Job], hearing: Hearing, robot: RecordedRobot, policy: str) -> Iterator[Moment]:
