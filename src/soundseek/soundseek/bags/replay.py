@@ -6,23 +6,25 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import islice, pairwise
 from multiprocessing import get_context
 from pathlib import Path
+
+import numpy as np
 
 from soundseek.bags.audio import Choice, Received, audio_blocks, audio_topic
 from soundseek.bags.bag import Bag, Message, open_bag
 from soundseek.bags.robot import RecordedRobot
 from soundseek.camera import DepthImage
 from soundseek.errors import ChannelError, InputError
-from soundseek.estimate import Estimate
+from soundseek.estimate import WINDOW_S, Estimate
 from soundseek.geometry import Pose
 from soundseek.hearing import SILENT_DB, Hearing, nothing_heard
 from soundseek.observation import Heard, Observation
 from soundseek.orders import DriveState, Ending, SourceEstimate
 from soundseek.policies import make_policy
 from soundseek.seek import Seek
-from soundseek.windows import Block, Windower
+from soundseek.windows import HOP_S, Block, Windower
 from soundseek.workers import follow_parent, local_cores
 
 _WORKERS = min(local_cores(), 4)
@@ -124,7 +126,7 @@ def _in_parallel(jobs: Iterator[_Job], hearing: Hearing) -> Iterator[Moment]:
     running: deque[Future[list[Moment]]] = deque()
     with ProcessPoolExecutor(_WORKERS, get_context("fork"), _start_worker, (hearing,)) as pool:
         while batch := list(islice(jobs, _BATCH)):
-            running.append(pool.submit(_hear_in_worker, batch))
+            running.append(pool.submit(_hear_in_worker, _without_overlaps(batch)))
             if len(running) > 2 * _WORKERS:
                 yield from running.popleft().result()
         for future in running:
@@ -136,8 +138,25 @@ def _start_worker(hearing: Hearing) -> None:
     _in_worker.append(hearing)
 
 
+def _without_overlaps(jobs: list[_Job]) -> list[_Job]:
+    """Each window less the samples that it shares with the last, since sending them is slow."""
+    short = jobs[:1]
+    for (_, last, _), (time_s, window, depth) in pairwise(jobs):
+        follows = window.rate_hz == last.rate_hz and 0 < window.time_s - last.time_s < 2 * HOP_S
+        shared = last.end_sample - window.first_sample
+        if follows and 0 < shared < last.samples.shape[1]:
+            window = replace(window, samples=window.samples[:, shared:])
+        short.append((time_s, window, depth))
+    return short
+
+
 def _hear_in_worker(jobs: Sequence[_Job]) -> list[Moment]:
-    return _hear(_in_worker[0], jobs)
+    moments, samples = [], jobs[0][1].samples
+    for time_s, window, depth in jobs:
+        shared = round(WINDOW_S * window.rate_hz) - window.samples.shape[1]
+        samples = np.hstack([samples[:, samples.shape[1] - shared :], window.samples])
+        moments += _hear(_in_worker[0], [(time_s, replace(window, samples=samples), depth)])
+    return moments
 
 
 def _followed(jobs: Iterator[_Job], hearing: Hearing, robot: RecordedRobot, policy: str) -> Iterator[Moment]:

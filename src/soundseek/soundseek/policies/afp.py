@@ -17,7 +17,8 @@ from soundseek.policies.base import Policy
 GOAL_LIMIT_S = 5.0
 _PROGRESS_M = 0.05
 # The shipped network is wary of saying "here", and with no margin this policy would circle the source.
-CENTRE_WITHIN_DB = 2.0
+_CENTRE_WITHIN_DB = 2.5
+_CENTRE_WITHIN_SHARE = 0.3  # of the field's range. A slope has its centre half way
 
 
 class AfpPolicy(Policy):
@@ -34,7 +35,8 @@ class AfpPolicy(Policy):
 
     def at_centre(self, heard: Heard) -> bool:
         field_db = heard.estimate.field_db
-        return bool(field_db[FIELD_SIZE // 2, FIELD_SIZE // 2] >= field_db.max() - CENTRE_WITHIN_DB)
+        margin_db = min(_CENTRE_WITHIN_DB, _CENTRE_WITHIN_SHARE * np.ptp(field_db))
+        return bool(field_db[FIELD_SIZE // 2, FIELD_SIZE // 2] >= field_db.max() - margin_db)
 
     def decide(self, observation: Observation) -> Command | None:
         halt = None
