@@ -129,7 +129,7 @@ class _Pool:
         if estimate.refined_rad:
             self._directions[(BEARING_VECTORS @ estimate.direction).argmax()] += weight * estimate.direction
         logs = np.log(estimate.bearings + _DOUBT), np.log(estimate.distances + _DOUBT)
-        parts = (*logs, estimate.field_db, estimate.level_db)
+        parts: list[np.ndarray | float] = [*logs, estimate.field_db, estimate.level_db]
         self._sums = [total + weight * part for total, part in zip(self._sums, parts, strict=True)]
         self.count, self._total = self.count + 1, self._total + weight
 

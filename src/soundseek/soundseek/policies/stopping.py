@@ -52,7 +52,7 @@ class ArrivalJudge:
         return bool(
             len(chances) == _HOVERED_SPOTS
             and off_m.max() < _HOVERED_WITHIN_M
-            and min(np.mean(chances), chances[-1]) > _HOVERED_PROBABILITY
+            and min(float(np.mean(chances)), chances[-1]) > _HOVERED_PROBABILITY
         )
 
     def _has_grown(self) -> bool:
