@@ -33,9 +33,10 @@ _TOPICS = {
     "/contacts": "Contacts",
 }
 _MODULES = {"LaserScan": "laserscan", "WorldControl": "world_control"}
+# The `gz` command fails in a path that holds a space.
 _START = """
 for file in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$file"; done
-exec gz sim -s --headless-rendering "$0"
+exec "$CONDA_PREFIX"/libexec/gz/sim*/gz-sim-main -s --headless-rendering "$0"
 """
 _CONTROL = "/world/building/control"
 _ANSWER_S = 120.0

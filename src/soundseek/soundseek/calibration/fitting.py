@@ -13,7 +13,6 @@ from soundseek.geometry import angles_of
 
 LEAST_TAKES = 10
 _HELD_BACK_EVERY = 5
-_MOST_MEDIAN_DEG = 40.0
 # Front and back are scored within 70 degrees of the median plane.
 _MEDIAN_WITHIN = np.sin(np.radians(70.01))
 
@@ -66,13 +65,9 @@ def fit_and_judge(
 ) -> Fit:
     """Refuse a fit that does worse on the held-back takes than `rival`, or than no calibration."""
     fitted, held = hold_back(examples)
-    fit_mount(examples)  # it refuses mirrored labels, which any method would learn well
+    fit_mount(examples)  # it refuses senseless labels, and mirrored ones, which any method would learn well
     calibration, true = kind.fit(fitted), np.array([example.direction for example in held])
     before, after = (Errors.of(directions_by(one, held), true) for one in (rival, calibration))
-    if after.median_deg > _MOST_MEDIAN_DEG:
-        raise RefusedFit(
-            f"the labels do not fit the sounds: held-back ones would be a median {after.median_deg:.0f}° off",
-        )
     if after.total_deg > before.total_deg:
         change = f"from {before.total_deg:.1f}° to {after.total_deg:.1f}°"
         raise RefusedFit(f"it would take the mean error on held-back recordings {change}")
