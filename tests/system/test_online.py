@@ -11,8 +11,10 @@ from sensor_msgs.msg import CameraInfo, Image
 from skimage import data
 from spherical_head import binaural
 
+from soundseek.calibration.storage import load_calibration
 from soundseek.calibration.talkers import Talkers
 from soundseek.camera import Camera
+from soundseek.hearing import Hearing
 from soundseek.windows import Block
 from soundseek_msgs.msg import Audio
 from soundseek_ros.convert import audio_message, header, packed
@@ -81,18 +83,18 @@ def test_the_afp_node_takes_up_what_the_online_node_learns(listener, speech, tmp
         # The ears are turned 12 degrees to the left of the camera.
         sound = binaural(face_deg - 12, sound=speech[rng.integers(100_000) :][:48000])
         audio.publish(audio_message(Block(sound, 48000, 96000 * second, 2.0 * second)))
+        return sound
 
     for second in range(200):
         say(second, rng.uniform(-28, 28))
         listener.processes.check()
         if "now calibrated" in listener.processes.log("afp"):
             break
-    listener.session.spin_until(lambda: False, 1)
-    listener.hearings.clear()
-    say(201, 10)
-    listener.wait(lambda: listener.hearings)
-    heard = listener.hearings[0]
     assert file.exists(), listener.health
-    assert math.degrees(
-        math.asin(math.sin(heard.azimuth_rad) * math.cos(heard.elevation_rad))
-    ) == pytest.approx(10, abs=3)
+    turn = load_calibration(file).arrays["turn"]
+    assert math.degrees(math.atan2(turn[1, 0], turn[0, 0])) == pytest.approx(12, abs=4)
+    listener.processes.stop("online")
+    sound = say(201, 10)
+    listener.wait(lambda: listener.hearings and listener.hearings[-1].header.stamp.sec == 403)
+    expected = Hearing(calibration=file).hear(sound.astype("f4"), 48000)
+    assert listener.hearings[-1].azimuth_rad == pytest.approx(expected.azimuth_rad, abs=1e-3)

@@ -33,6 +33,9 @@ _LATERALS_RAD, _POLARS_RAD = np.meshgrid(
     np.radians(np.arange(-89.25, 90, 1.5)), np.radians(np.arange(0, 360, 5))
 )
 _GRID = _on_cones(_LATERALS_RAD, _POLARS_RAD)
+_MIRROR = np.roll(
+    np.arange(len(_GRID)).reshape(_POLARS_RAD.shape)[::-1], len(_POLARS_RAD) // 2 + 1, 0
+).ravel()
 # Evenly over the sphere, on Fibonacci's spiral.
 _CENTRES = unit_vectors(
     np.arange(200) * math.pi * (3 - math.sqrt(5)), np.arcsin(np.linspace(-0.995, 0.995, 200))
@@ -49,8 +52,10 @@ class Templates(Calibration):
         vectors = _delayed(vectors, _delay_terms(_GRID) @ arrays["delay_ms"])
         vectors /= np.linalg.norm(vectors, axis=-1, keepdims=True) + 0.02
         self._table = vectors.reshape(len(_GRID), -1).astype(np.float32)
-        beyond_rad = np.abs(_LATERALS_RAD - _LATERALS_RAD.clip(*arrays["span_rad"])).ravel()
-        self._known = np.clip(2 - beyond_rad / _BEYOND_RAD, 0, 1)
+        self._known = _coverage(arrays["labels"], arrays["span_rad"])
+        # Where the network mostly hears the labels' half as the other, its answer there is not to be kept.
+        mixed_up = np.clip((arrays["mixed_up"][0] - 0.3) / 0.15, 0, 1)
+        self._mirrored = mixed_up * (1 - self._known) * self._known[_MIRROR]
         self._directions = _GRID @ arrays["turn"].T
         heard = _on_cones((_LATERALS_RAD * arrays["gain"][0]).clip(-math.pi / 2, math.pi / 2), _POLARS_RAD)
         self._heard_cells = _cells_of(heard)
@@ -76,6 +81,7 @@ class Templates(Calibration):
             weighted = bases.T * weights[:, index]
             normal = weighted @ bases + _PENALTY * np.eye(bases.shape[1])
             coefficients[:, index] = np.linalg.solve(normal, weighted @ aligned[:, index])
+        heard = np.array([example.estimate.direction for example in examples])
         trusted = directions[mount.trust > 0.5]
         return cls(
             {
@@ -83,6 +89,8 @@ class Templates(Calibration):
                 "gain": np.array([mount.gain]),
                 "delay_ms": delay_ms,
                 "vectors": coefficients,
+                "labels": np.bincount((trusted @ _CENTRES.T).argmax(axis=1), minlength=len(_CENTRES)),
+                "mixed_up": np.array([np.average(heard[:, 0] * directions[:, 0] < 0, weights=mount.trust)]),
                 "span_rad": np.percentile(laterals_rad(trusted), [0, 100]),
             }
         )
@@ -93,7 +101,8 @@ class Templates(Calibration):
         clear = measured * (np.linalg.norm(measured, axis=-1) ** 3 * _EMPHASIS)[:, None]
         fits = self._table @ clear.ravel().astype(np.float32)
         mass = softmax(prior) * np.cos(_LATERALS_RAD.ravel())
-        # Templates move mass only among the lateral angles that labels span. Elsewhere the network's stands.
+        mass += (mass * self._mirrored)[_MIRROR] - mass * self._mirrored
+        # Templates move mass only among the directions that labels came from. Elsewhere the network's stands.
         known = mass * self._known
         mass += known.sum() * softmax(np.log(known + 1e-300) + _TEMPLATE_WEIGHT * fits) - known
         # The mean of front and back would be the side, so choose the half first.
@@ -104,6 +113,13 @@ class Templates(Calibration):
         direction = _on_cones(half @ _LATERALS_RAD.ravel() / half.sum(), np.arctan2(z, x))[0]
         bearings = np.bincount(self._bins, mass, estimate.bearings.size).reshape(estimate.bearings.shape)
         return self.arrays["turn"] @ direction, bearings
+
+
+def _coverage(labels: np.ndarray, span_rad: np.ndarray) -> np.ndarray:
+    """For the grid, from 0 to 1. `labels` are counted by centre, and `span_rad` bounds their laterals."""
+    near = np.exp(_SHARPNESS / 2 * (_GRID @ _CENTRES.T - 1)) @ labels
+    beyond_rad = np.abs(_LATERALS_RAD.ravel() - _LATERALS_RAD.ravel().clip(*span_rad))
+    return np.clip(4 * near - 0.2, 0, 1) * np.clip(2 - beyond_rad / _BEYOND_RAD, 0, 1)
 
 
 def _bases(directions: np.ndarray) -> np.ndarray:
