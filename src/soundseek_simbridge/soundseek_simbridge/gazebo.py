@@ -20,6 +20,7 @@ from soundseek.camera import Camera, DepthImage
 from soundseek.errors import InputError, SoundseekError
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.messages import pose_of
+from soundseek.windows import BLOCK_S
 from soundseek_ros.processes import Processes
 from soundseek_sim.robot import SimulatedRobot
 from soundseek_simbridge.gazebo_world import STEP_S, export_world
@@ -33,12 +34,13 @@ _TOPICS = {
     "/contacts": "Contacts",
 }
 _MODULES = {"LaserScan": "laserscan", "WorldControl": "world_control"}
-# The `gz` command fails in a path that holds a space.
+# The `gz` command fails in a path that holds a space, and a Gazebo that has hung ignores SIGTERM.
 _START = """
 for file in "$CONDA_PREFIX"/etc/conda/activate.d/*.sh; do . "$file"; done
-exec "$CONDA_PREFIX"/libexec/gz/sim*/gz-sim-main -s --headless-rendering "$0"
+exec setpriv --pdeathsig KILL "$CONDA_PREFIX"/libexec/gz/sim*/gz-sim-main -s --headless-rendering "$0"
 """
 _CONTROL = "/world/building/control"
+_NUDGES, _NUDGE_AFTER_S = 5, 1.5
 _ANSWER_S = 120.0
 _LATE_S = 3.1 * STEP_S
 _ONE_TOUCH_S = 1.0
@@ -82,10 +84,7 @@ class GazeboRobot(SimulatedRobot):
         twist = _message_class("Twist")()
         twist.linear.x, twist.angular.z = self._wanted
         self._wheels.publish(twist)
-        kind = _message_class("WorldControl")
-        request = kind(pause=True, multi_step=round(dt_s / STEP_S))
-        # The binding holds the GIL while it waits, which keeps its own thread from delivering the answer.
-        self._node.request(_CONTROL, request, kind, _message_class("Boolean"), 0)
+        self._step(dt_s)
         self._gazebo_s += dt_s
         self.base.pose, odometry = pose_of(self._newest("/truth").pose), self._newest("/odometry")
         # Wheels count from zero. From the start's pose, they are on the same frame as a run's picture.
@@ -103,8 +102,23 @@ class GazeboRobot(SimulatedRobot):
     def scan(self, angles_rad: np.ndarray = SCAN_ANGLES_RAD) -> np.ndarray:
         return np.array(self._newest("/scan").ranges)
 
+    def _step(self, dt_s: float) -> None:
+        kind = _message_class("WorldControl")
+        request = kind(pause=True, multi_step=round(dt_s / STEP_S))
+        # The binding holds the GIL while it waits, which keeps its own thread from delivering the answer.
+        self._node.request(_CONTROL, request, kind, _message_class("Boolean"), 0)
+
     def _newest(self, topic: str) -> Any:
-        self._wait(lambda: topic in self._latest and _seconds(self._latest[topic]) > self._gazebo_s - _LATE_S)
+        def fresh() -> bool:
+            return topic in self._latest and _seconds(self._latest[topic]) > self._gazebo_s - _LATE_S
+
+        # A request or a message can be lost, and a paused Gazebo would then never send another.
+        for _ in range(_NUDGES if topic in self._latest else 0):
+            with self._news:
+                if self._news.wait_for(fresh, _NUDGE_AFTER_S):
+                    break
+            self._step(BLOCK_S)
+        self._wait(fresh)
         return self._latest[topic]
 
     def _wait(self, done: Any) -> None:
