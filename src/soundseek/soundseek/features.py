@@ -106,7 +106,7 @@ def _pool_at(
     return *_pool(spectra, np.sqrt(gains / mean).astype(np.float32), (_FLOOR / mean).astype(np.float32)), mean
 
 
-@njit(cache=True, fastmath=True, error_model="numpy", nogil=True)
+@njit(cache=True, fastmath=True, error_model="numpy")
 def _pool(spectra: np.ndarray, scales: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Sum the interaural parts over time, with weights that range from even to onsets only."""
     f4 = np.float32

@@ -120,13 +120,18 @@ class Hearing:
         return estimate
 
 
+def level_db_of(samples: np.ndarray) -> float:
+    """A window's mean power, relative to full scale."""
+    return max(10 * math.log10(samples.var() + 1e-30), SILENT_DB)
+
+
 def nothing_heard(time_s: float, level_db: float, band_hz: Band) -> Estimate:
     bearings = softmax(np.zeros((len(AZIMUTHS_RAD), len(ELEVATIONS_RAD))))
     field_db = np.zeros((FIELD_SIZE, FIELD_SIZE))
     return Estimate(time_s, False, level_db, field_db, bearings, softmax(0 * DISTANCES_M), band_hz)
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc"})
+@njit(cache=True, fastmath={"reassoc"})
 def _centred(samples: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The samples less their means, and their covariance. This spares numpy's large temporary arrays."""
     centred, count = np.empty(samples.shape, np.float32), samples.shape[1]

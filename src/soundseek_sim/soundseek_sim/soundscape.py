@@ -61,7 +61,8 @@ class Soundscape:
         return self._latest[emitter][2]
 
     def _noise(self, n_samples: int) -> np.ndarray:
-        return self._rng.standard_normal((2, n_samples), np.float32) * np.float32(self._hiss)
+        # Uniform noise is as white as Gaussian, and three times as quick to draw.
+        return (self._rng.random((2, n_samples), np.float32) - 0.5) * np.float32(self._hiss * 12**0.5)
 
 
 def _play(emitter: Emitter, response: np.ndarray, end: int, n_samples: int) -> np.ndarray:

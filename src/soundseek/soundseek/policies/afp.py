@@ -16,9 +16,9 @@ from soundseek.policies.base import Policy
 # reach, so the time runs from when the robot last came nearer.
 GOAL_LIMIT_S = 5.0
 _PROGRESS_M = 0.05
-# The shipped network is wary of saying "here", and with no margin this policy would circle the source.
-_CENTRE_WITHIN_DB = 2.5
-_CENTRE_WITHIN_SHARE = 0.3  # of the field's range. A slope has its centre half way
+# A network that is unsure of distance seldom puts the very top at the centre, and the robot would cross the
+# source for ever. So the centre counts as the peak when it is about as loud as the field's whole rim.
+_RIM_MARGIN_SHARE = 0.15  # of the field's range. On a slope, the centre is half the range under the rim
 
 
 class AfpPolicy(Policy):
@@ -30,13 +30,11 @@ class AfpPolicy(Policy):
         self._nearest_at_s = 0.0
 
     def peak_xy_m(self, heard: Heard) -> np.ndarray:
-        """The goal that one window gives, in the head's frame."""
-        return heard.estimate.peak_xy_m
-
-    def at_centre(self, heard: Heard) -> bool:
+        """The goal that one window gives, in the head's frame. At the centre, it means arrival."""
         field_db = heard.estimate.field_db
-        margin_db = min(_CENTRE_WITHIN_DB, _CENTRE_WITHIN_SHARE * np.ptp(field_db))
-        return bool(field_db[FIELD_SIZE // 2, FIELD_SIZE // 2] >= field_db.max() - margin_db)
+        rim_db = max(field_db[[0, -1]].max(), field_db[:, [0, -1]].max())
+        on_peak = field_db[FIELD_SIZE // 2, FIELD_SIZE // 2] > rim_db - _RIM_MARGIN_SHARE * np.ptp(field_db)
+        return np.zeros(2) if on_peak else heard.estimate.peak_xy_m
 
     def decide(self, observation: Observation) -> Command | None:
         halt = None
@@ -52,7 +50,7 @@ class AfpPolicy(Policy):
         # Between goals, the robot stands for a whole window.
         if not heard.still:
             return halt
-        if self.at_centre(heard):
+        if not self.peak_xy_m(heard).any():
             source = SourceEstimate(heard.pose.xy_m, FIELD_STEP_M**2 * np.eye(2))
             return Stop(Ending.ARRIVED, "the field's peak is at its centre", source)
         return self._sample_goal(heard, observation)

@@ -4,23 +4,22 @@ import argparse
 from pathlib import Path
 
 from soundseek.cli import Commands, bounded, report
-from soundseek.errors import InputError
 from soundseek_sim.commands.options import add_seed
 
 
 def register(commands: Commands) -> None:
-    parser = commands.add("train-ppo", "Train the reinforcement learning baseline.", run)
+    parser = commands.add(
+        "train-ppo", "Train the reinforcement learning baseline. Run it again to resume.", run
+    )
     add = parser.add_argument
-    add("--out", type=Path, required=True, metavar="F", help="a new file, for `--agent ppo=F`")
+    add("--out", type=Path, required=True, metavar="F", help="the weights, for `--agent ppo=F`")
     add("--steps", type=bounded(int, 1, 10**9), default=10**6, metavar="N", help="(default 1000000)")
-    add("--hrtf", type=Path, nargs="+", default=[], metavar="F", help="up to four (default: parametric)")
+    add("--hrtf", type=Path, nargs="+", default=[], metavar="F", help="up to 16 (default: parametric)")
     add("--sounds", type=Path, nargs="+", default=[], metavar="F", help="(default: a ringing phone)")
     add_seed(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.out.exists():
-        raise InputError(args.out, "it exists. Give a new file")
     from soundseek_sim.navigation.ppo import train_ppo
     from soundseek_sim.sounds import SUFFIXES, files_under
 

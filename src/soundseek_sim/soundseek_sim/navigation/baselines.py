@@ -8,7 +8,7 @@ import numpy as np
 from soundseek.driving import STEP_M, STEP_RAD
 from soundseek.estimate import AZIMUTHS_RAD, ELEVATIONS_RAD, Estimate
 from soundseek.features import BIN_CENTRES_HZ, in_band, spectrogram
-from soundseek.hearing import nothing_heard
+from soundseek.hearing import level_db_of, nothing_heard
 from soundseek.observation import Heard, Observation
 from soundseek.orders import Command, DriveState, GoTo, Turn
 from soundseek.policies import Policy
@@ -41,9 +41,6 @@ class DirectionPolicy(AfpPolicy):
         azimuth_rad = heard.estimate.azimuth_rad
         return _WAYPOINT_M * np.array([math.cos(azimuth_rad), math.sin(azimuth_rad)])
 
-    def at_centre(self, heard: Heard) -> bool:
-        return False
-
 
 def beamform(window: np.ndarray, time_s: float) -> Estimate:
     """The bearing with the most steered power (SRP-PHAT), by Woodworth's delays round a sphere.
@@ -57,5 +54,5 @@ def beamform(window: np.ndarray, time_s: float) -> Estimate:
     steering = np.exp(1j * (np.angle(cross[inside]) - math.tau * np.outer(delays_s, BIN_CENTRES_HZ[inside])))
     power = np.where(np.cos(AZIMUTHS_RAD) > -1e-9, steering.real.sum(axis=1), -np.inf)
     bearings = np.outer(power == power.max(), ELEVATIONS_RAD == 0).astype(float)
-    blank = nothing_heard(time_s, 10 * math.log10(window.var() + 1e-30), _BEAM_BAND_HZ)
+    blank = nothing_heard(time_s, level_db_of(window), _BEAM_BAND_HZ)
     return dataclasses.replace(blank, heard=True, bearings=bearings / bearings.sum())

@@ -10,7 +10,7 @@ from soundseek.camera import DepthImage
 from soundseek.errors import InputError
 from soundseek.estimate import FIELD_STEP_M, Estimate
 from soundseek.features import FULL_BAND_HZ, spectrogram
-from soundseek.hearing import nothing_heard
+from soundseek.hearing import level_db_of, nothing_heard
 from soundseek.observation import Heard, Observation
 from soundseek.orders import Command, DriveState, Ending, GoTo, Stop
 from soundseek.planning import nearest_free
@@ -36,7 +36,7 @@ class PointHearing:
 
     def __call__(self, window: np.ndarray, depth: DepthImage | None, time_s: float) -> Estimate:
         outputs = self._predict(spectrogram(window), FULL_BAND_HZ, depth)
-        blank = nothing_heard(time_s, 10 * math.log10(window.var() + 1e-30), FULL_BAND_HZ)
+        blank = nothing_heard(time_s, level_db_of(window), FULL_BAND_HZ)
         x_m, y_m = outputs.field_db[0, :2].tolist()
         return PointEstimate(
             **vars(replace(blank, heard=bool(outputs.heard[0, 0] > 0))), point_xy_m=(x_m, y_m)
@@ -51,9 +51,6 @@ def _point_m(heard: Heard) -> np.ndarray:
 class MaximumPolicy(AfpPolicy):
     def peak_xy_m(self, heard: Heard) -> np.ndarray:
         return np.rint(_point_m(heard) / FIELD_STEP_M) * FIELD_STEP_M
-
-    def at_centre(self, heard: Heard) -> bool:
-        return not self.peak_xy_m(heard).any()
 
 
 class GanPolicy(Policy):

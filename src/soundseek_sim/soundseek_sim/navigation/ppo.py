@@ -1,6 +1,5 @@
-"""The end-to-end baseline: Stable-Baselines3's PPO, from a spectrogram and a depth image to an action."""
+"""The end-to-end baseline: Stable-Baselines3's PPO, from interaural cues and depth to an action."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,72 +10,83 @@ import numpy as np
 import torch
 from gymnasium import spaces
 from stable_baselines3 import PPO
-from stable_baselines3.common.policies import MultiInputActorCriticPolicy
-from stable_baselines3.common.vec_env import DummyVecEnv
+from stable_baselines3.common.policies import ActorCriticPolicy
+from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 from tqdm import tqdm
 
 from soundseek.camera import DepthImage
 from soundseek.driving import STEP_M, STEP_RAD, Action
 from soundseek.errors import InputError
 from soundseek.estimate import Estimate
-from soundseek.features import FULL_BAND_HZ, spectrogram
+from soundseek.features import BINS, CUES, FULL_BAND_HZ, interaural_cues, spectrogram
 from soundseek.habitat import DEPTH_RANGE_M
-from soundseek.hearing import nothing_heard
+from soundseek.hearing import level_db_of, nothing_heard
 from soundseek.observation import Observation
 from soundseek.orders import Command, Ending, GoTo, Stop, Turn
 from soundseek.policies import Policy
 from soundseek.weights_file import Weights, load_weights, save_weights
 from soundseek_sim.env import AudioGoalEnv
-from soundseek_sim.training.paper_model import SPECTROGRAM_SHAPE, block_spectrogram
 
 ARCHITECTURE = "ppo"
-# Images of bytes, to which Stable-Baselines3 gives a convnet each.
-_SPACE = spaces.Dict(
-    spectrogram=spaces.Box(0, 255, SPECTROGRAM_SHAPE, np.uint8),
-    depth=spaces.Box(0, 255, (1, 64, 64), np.uint8),
-)
-_ENVIRONMENTS = 4
-# As SoundSpaces' audio-visual navigation baseline, but with a small weight on entropy.
-_ROLLOUT_STEPS, _LEARNING_RATE, _CLIP, _ENTROPY = 150, 2.5e-4, 0.1, 0.02
+_BINS_POOLED, _DEPTH_CELLS = 4, 8
+_SPACE = spaces.Box(-np.inf, np.inf, (BINS // _BINS_POOLED * CUES + _DEPTH_CELLS**2 + 1,))
+_LAYERS = [256, 128]
+_ENVIRONMENTS, _ROLLOUT_STEPS = 16, 128
+_STEPS_A_SAVE = 4 * _ENVIRONMENTS * _ROLLOUT_STEPS
 # An untrained policy would stop at every fourth step, and so never get anywhere.
 _FIRST_STOP_LOGIT = -4.0
 
 
-def _images(audio: np.ndarray, depth_m: np.ndarray) -> dict[str, np.ndarray]:
-    return {
-        "spectrogram": (40 * block_spectrogram(spectrogram(audio), FULL_BAND_HZ))
-        .clip(0, 255)
-        .astype(np.uint8),
-        "depth": (255 * np.minimum(depth_m[None, ::2, ::2] / DEPTH_RANGE_M, 1)).astype(np.uint8),
-    }
+def _inputs(audio: np.ndarray, depth_m: np.ndarray) -> np.ndarray:
+    """A spectrogram would leave it to find the interaural cues from rewards, which takes far more steps."""
+    cues = interaural_cues(spectrogram(audio)).reshape(-1, _BINS_POOLED, CUES).mean(axis=1)
+    cells_m = depth_m.reshape(_DEPTH_CELLS, len(depth_m) // _DEPTH_CELLS, _DEPTH_CELLS, -1).mean(axis=(1, 3))
+    nearness = 4 / (1 + np.minimum(cells_m, DEPTH_RANGE_M)) - 1.5
+    return np.r_[cues.ravel(), nearness.ravel(), (level_db_of(audio) + 30) / 5].astype(np.float32)
 
 
 def _environment(sounds: Sequence[Path], head: str | Path) -> gymnasium.Env:
     return gymnasium.wrappers.TransformObservation(
-        AudioGoalEnv(sounds=sounds, head=head), lambda seen: _images(seen["audio"], seen["depth"]), _SPACE
+        AudioGoalEnv(sounds=sounds, head=head), lambda seen: _inputs(seen["audio"], seen["depth"]), _SPACE
     )
+
+
+def _restore(network: ActorCriticPolicy, path: Path) -> int:
+    """Load a file's weights, and return how many steps they have had."""
+    weights = load_weights(path)
+    if weights.architecture != ARCHITECTURE:
+        raise InputError(path, "these are not weights from `soundseek train-ppo`")
+    network.load_state_dict({name: torch.from_numpy(array) for name, array in weights.arrays.items()})
+    return weights.provenance["steps"]
 
 
 def train_ppo(path: Path, steps: int, sounds: Sequence[Path], heads: Sequence[Path], seed: int) -> int:
-    """Train for `steps` or a few more, and return how many."""
+    """Train the weights in `path`, or new ones, to `steps` or a few more. Returns how many."""
     own: Sequence[str | Path] = heads or ["adult"]
     makers = [partial(_environment, sounds, own[index % len(own)]) for index in range(_ENVIRONMENTS)]
     model = PPO(
-        MultiInputActorCriticPolicy,
-        DummyVecEnv(list(makers)),
-        _LEARNING_RATE,
-        _ROLLOUT_STEPS,
-        batch_size=_ROLLOUT_STEPS,
-        n_epochs=4,
-        clip_range=_CLIP,
-        ent_coef=_ENTROPY,
+        ActorCriticPolicy,
+        VecMonitor(DummyVecEnv(list(makers))),
+        n_steps=_ROLLOUT_STEPS,
+        batch_size=256,
+        n_epochs=6,
+        gamma=0.98,
+        gae_lambda=0.9,
+        ent_coef=0.01,
+        policy_kwargs={"net_arch": _LAYERS},
         seed=seed,
     )
     model.policy.action_net.get_parameter("bias").data[Action.STOP] = _FIRST_STOP_LOGIT
-    with tqdm(desc="ppo", total=steps, unit=" steps") as progress:
-        model.learn(steps, lambda *_: progress.update(_ENVIRONMENTS) or True)
-    arrays = {name: value.cpu().numpy() for name, value in model.policy.state_dict().items()}
-    save_weights(path, Weights(ARCHITECTURE, arrays, {"steps": model.num_timesteps, "seed": seed}))
+    if path.exists():
+        model.num_timesteps = _restore(model.policy, path)
+        model.set_random_seed(seed + model.num_timesteps)  # or it would meet the same episodes again
+    with tqdm(desc="ppo", total=steps, initial=model.num_timesteps, unit=" steps") as progress:
+        while (left := steps - model.num_timesteps) > 0:
+            model.learn(min(left, _STEPS_A_SAVE), reset_num_timesteps=False)
+            arrays = {name: value.cpu().numpy() for name, value in model.policy.state_dict().items()}
+            save_weights(path, Weights(ARCHITECTURE, arrays, {"steps": model.num_timesteps, "seed": seed}))
+            progress.set_postfix(reward=np.mean([ended["r"] for ended in model.ep_info_buffer or [{"r": 0}]]))
+            progress.update(model.num_timesteps - progress.n)
     return model.num_timesteps
 
 
@@ -87,19 +97,16 @@ class Choice(Estimate):
 
 class PpoHearing:
     def __init__(self, path: Path) -> None:
-        weights = load_weights(path)
-        if weights.architecture != ARCHITECTURE:
-            raise InputError(path, "this agent needs weights from `soundseek train-ppo`")
-        self._network = MultiInputActorCriticPolicy(_SPACE, spaces.Discrete(4), lambda _: 0.0)
-        self._network.load_state_dict({name: torch.from_numpy(a) for name, a in weights.arrays.items()})
+        self._network = ActorCriticPolicy(_SPACE, spaces.Discrete(4), lambda _: 0.0, _LAYERS)
+        _restore(self._network, path)
 
     @torch.no_grad()
     def __call__(self, window: np.ndarray, depth: DepthImage | None, time_s: float) -> Estimate:
         if depth is None:
             raise InputError("ppo", "it needs --sensors with depth")
-        images, _ = self._network.obs_to_tensor(_images(window, depth.depth_m))
-        odds = self._network.get_distribution(images).log_prob(torch.arange(4)).exp()
-        blank = nothing_heard(time_s, 10 * math.log10(window.var() + 1e-30), FULL_BAND_HZ)
+        inputs, _ = self._network.obs_to_tensor(_inputs(window, depth.depth_m))
+        odds = self._network.get_distribution(inputs).log_prob(torch.arange(4)).exp()
+        blank = nothing_heard(time_s, level_db_of(window), FULL_BAND_HZ)
         return Choice(**vars(replace(blank, heard=True)), odds=tuple(odds.tolist()))
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
+from soundseek.hearing import level_db_of
 from soundseek.occupancy import OCCUPIED, OccupancyMap
 from soundseek.planning import plan
 from soundseek_sim.acoustics import Acoustics, Source, trace
@@ -14,7 +15,7 @@ from soundseek_sim.episodes import START_RANGE_M, Episode, open_floor
 from soundseek_sim.heads import Head
 from soundseek_sim.noise import robot_noise
 from soundseek_sim.scenes import Scene
-from soundseek_sim.soundscape import Emitter, Soundscape
+from soundseek_sim.soundscape import Emitter, Soundscape, play_looped
 
 _NOISE_UNDER_DB = 5.0
 _ON_S, _PERIOD_S = 2, 8
@@ -57,9 +58,9 @@ class Stage:
             self.walk_m = path_m[::_RETRACE_POINTS]
         elif scenario == "two-sources":
             assert other_sound
-            other = self.acoustics(self._elsewhere_m(START_RANGE_M[1]))
-            lead_db = self._gain_db(self.acoustics(self.walk_m[0])) - self._gain_db(other)
-            self.others = [Emitter(other, other_sound(), self.level_db - _QUIETER_DB + min(lead_db, 0))]
+            other = self.acoustics(self._elsewhere_m(START_RANGE_M[1])), other_sound()
+            lead_db = self._gain_db(self.acoustics(self.walk_m[0]), sound) - self._gain_db(*other)
+            self.others = [Emitter(*other, self.level_db - _QUIETER_DB + min(lead_db, 0))]
 
     def acoustics(self, xy_m: np.ndarray) -> Acoustics:
         source = self.episode.source._replace(x_m=float(xy_m[0]), y_m=float(xy_m[1]))
@@ -74,8 +75,10 @@ class Stage:
         fitting = (away_m >= min(START_RANGE_M[0], away_m.max())) & (away_m <= within_m)
         return np.random.default_rng(self.episode.seed).choice(places_m[fitting])
 
-    def _gain_db(self, acoustics: Acoustics) -> float:
-        return 10 * math.log10(np.square(acoustics.response(self.episode.start, self.head)).sum() + 1e-20)
+    def _gain_db(self, acoustics: Acoustics, sound: np.ndarray) -> float:
+        """From 1 m to the start. It depends on the sound, since ears and walls favour some frequencies."""
+        heard = play_looped(sound, acoustics.response(self.episode.start, self.head), 0, len(sound))
+        return level_db_of(heard) - level_db_of(sound)
 
 
 class Show:

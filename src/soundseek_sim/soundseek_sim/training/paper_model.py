@@ -14,21 +14,31 @@ from soundseek.weights_file import Weights
 from soundseek_sim.training.cue_model import FIELD_RANGE_DB
 from soundseek_sim.training.resnet import FEATURES_SHAPE, depth_features
 
-_FRAMES = 248
-SPECTROGRAM_SHAPE = (2, _FRAMES // 4, BINS // 2)
-_AUDIO_MAPS = (32, 8, 8)
+_FRAMES, _FRAMES_POOLED, _BINS_POOLED = 248, 8, 2
+_STEPS = 25  # of a stored byte, to one unit
+_AUDIO_MAPS = (64, 4, 8)
 
 
 def block_spectrogram(spectra: np.ndarray, band_hz: Band) -> np.ndarray:
-    """Both ears' magnitudes by block means and log1p, as in SoundSpaces."""
-    magnitudes = np.abs(spectra[:, np.arange(_FRAMES) % spectra.shape[1]]) * in_band(band_hz)
-    blocks = magnitudes.reshape(2, _FRAMES // 4, 4, -1, 2).mean(axis=(2, 4))
-    return np.log1p(10 * blocks / (np.sqrt(np.mean(blocks**2)) + 1e-20))
+    """Both ears' log magnitudes in blocks, as in SoundSpaces, and the phase between them, which it drops."""
+
+    def blocks(values: np.ndarray) -> np.ndarray:
+        by_time = values.reshape(2, -1, _FRAMES_POOLED, BINS).sum(axis=2) * in_band(band_hz)
+        return by_time.reshape(2, -1, BINS // _BINS_POOLED, _BINS_POOLED).sum(axis=3)
+
+    spectra = spectra[:, np.arange(_FRAMES) % spectra.shape[1]]
+    cross = spectra[0] * spectra[1].conj()
+    powers = blocks(spectra.real**2 + spectra.imag**2)
+    floor = 1e-5 * powers.mean() + 1e-30
+    phases = 4 * blocks(np.stack([cross.real, cross.imag])) / (powers.sum(axis=0) + floor)
+    return np.concatenate([np.log1p(powers / floor) / 2 - 4, phases])
 
 
 def paper_inputs(spectra: np.ndarray, band_hz: Band, depth: DepthImage | None) -> dict[str, np.ndarray]:
-    inputs = {"spectrogram": block_spectrogram(spectra, band_hz), "seen": depth_features(depth)}
-    return {name: values.astype(np.float16) for name, values in inputs.items()}
+    return {
+        "spectrogram": np.rint(block_spectrogram(spectra, band_hz) * _STEPS).clip(-127, 127).astype(np.int8),
+        "seen": depth_features(depth).astype(np.float16),
+    }
 
 
 class PaperModel(nn.Module):
@@ -37,10 +47,10 @@ class PaperModel(nn.Module):
     def __init__(self) -> None:
         super().__init__()
         layers: list[nn.Module] = []
-        for before, after in ((2, 32), (32, 64), (64, _AUDIO_MAPS[0])):
-            layers += [nn.Conv2d(before, after, 3, 2, 1), nn.ReLU()]
+        for before, after in ((4, 32), (32, 64), (64, _AUDIO_MAPS[0])):
+            layers += [nn.Conv2d(before, after, 3, 2, 1), nn.ReLU(inplace=True)]
         self.audio = nn.Sequential(*layers)
-        self.vision = nn.Sequential(nn.Conv2d(FEATURES_SHAPE[0], 32, 1), nn.ReLU(), nn.Flatten())
+        self.vision = nn.Sequential(nn.Conv2d(FEATURES_SHAPE[0], 128, 1), nn.ReLU(), nn.Flatten())
         self.field = nn.Linear(int(np.prod(_AUDIO_MAPS)) + 512, FIELD_SIZE**2)
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -51,8 +61,8 @@ class PaperModel(nn.Module):
 
     def predict_db(self, batch: dict[str, Tensor]) -> Tensor:
         # Tiling the visual vector over the audio maps would only repeat it before the linear layer.
-        features = self.audio(batch["spectrogram"].float()).flatten(1), self.vision(batch["seen"].float())
-        return self.field(torch.cat(features, 1)).float()
+        heard = self.audio(batch["spectrogram"].to(memory_format=torch.channels_last) / _STEPS).flatten(1)
+        return self.field(torch.cat([heard, self.vision(batch["seen"].float())], 1)).float()
 
     def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         true_db = batch["field_db"].flatten(1)

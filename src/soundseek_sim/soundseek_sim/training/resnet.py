@@ -9,10 +9,11 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from soundseek.camera import DEFAULT_SHAPE, DepthImage
+from soundseek.camera import DepthImage
 
 MODEL = "timm/resnet18.a1_in1k"
-FEATURES_SHAPE = (512, 4, 4)
+FEATURES_SHAPE = (512, 2, 2)
+_IMAGE_SHAPE = (64, 64)
 _RANGE_M = 10.0
 _IMAGENET_MEAN, _IMAGENET_SPREAD = 0.45, 0.226
 
@@ -23,7 +24,7 @@ def depth_features(depth: DepthImage | None) -> np.ndarray:
     if depth is None:
         return np.zeros(FEATURES_SHAPE, np.float32)
     grey = torch.from_numpy(np.nan_to_num(depth.depth_m / _RANGE_M).clip(0, 1).astype(np.float32))
-    grey = functional.interpolate(grey[None, None], DEFAULT_SHAPE)
+    grey = functional.interpolate(grey[None, None], _IMAGE_SHAPE)
     return resnet18((grey.expand(1, 3, -1, -1) - _IMAGENET_MEAN) / _IMAGENET_SPREAD)[0].numpy()
 
 
