@@ -6,16 +6,18 @@
   <maintainer email="maintainers@soundseek.invalid">The soundseek maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <!-- `make build` or pip installs the rest: dynamixel-sdk, rosbags, safetensors, scikit-fmm, sounddevice, soxr,
+  <!-- `make build` or pip installs the rest: apsw, dynamixel-sdk, rosbags, safetensors, scikit-fmm, soxr,
        threadpoolctl and zstandard. -->
   <exec_depend>python3-matplotlib</exec_depend>
   <exec_depend>python3-numba</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-pil</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
+  <exec_depend>python3-sounddevice-pip</exec_depend>
   <exec_depend>python3-soundfile</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
   <exec_depend>python3-yaml</exec_depend>
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -12,7 +12,6 @@
   <exec_depend>launch</exec_depend>
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-yaml</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>ros2launch</exec_depend>
   <exec_depend>soundseek</exec_depend>
@@ -23,6 +22,7 @@
   <exec_depend>soundseek_seek</exec_depend>
   <exec_depend>soundseek_stretch</exec_depend>
   <exec_depend>tf2_ros</exec_depend>
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

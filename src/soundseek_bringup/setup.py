@@ -6,6 +6,7 @@ setup(
     name="soundseek_bringup",
     version="0.1.0",
     packages=find_packages(),
+    extras_require={"test": ["pytest"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/soundseek_bringup"]),
         ("share/soundseek_bringup", ["package.xml"]),

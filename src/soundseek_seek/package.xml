@@ -6,8 +6,6 @@
   <maintainer email="maintainers@soundseek.invalid">The soundseek maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <exec_depend>action_msgs</exec_depend>
-  <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
   <exec_depend>nav_msgs</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
@@ -15,7 +13,8 @@
   <exec_depend>soundseek</exec_depend>
   <exec_depend>soundseek_msgs</exec_depend>
   <exec_depend>soundseek_ros</exec_depend>
-  <exec_depend>unique_identifier_msgs</exec_depend>
+  <exec_depend>std_msgs</exec_depend>
+  <test_depend>python3-pytest</test_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -4,6 +4,7 @@ setup(
     name="soundseek_sim",
     version="0.1.0",
     packages=find_packages(),
+    extras_require={"test": ["pytest"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/soundseek_sim"]),
         ("share/soundseek_sim", ["package.xml"]),

@@ -4,6 +4,7 @@ setup(
     name="soundseek_stretch",
     version="0.1.0",
     packages=find_packages(),
+    extras_require={"test": ["pytest"]},
     data_files=[
         ("share/ament_index/resource_index/packages", ["resource/soundseek_stretch"]),
         ("share/soundseek_stretch", ["package.xml"]),

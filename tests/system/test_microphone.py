@@ -1,6 +1,10 @@
 """Sound through a PulseAudio null sink, real PortAudio, the capture node and the AFP node."""
 
+import json
 import math
+import os
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
 
@@ -10,6 +14,8 @@ import soundfile
 
 from rig.listening import knocks_from
 from soundseek.geometry import lateral_angle
+from soundseek.hearing import Hearing
+from soundseek.recordings import hear_file
 
 
 class SoundCard:
@@ -78,4 +84,42 @@ def test_a_sound_comes_out_as_its_bearing_before_and_after_an_unplug(listener, c
     assert first.time_s - last.end_s > 1
     assert (first.first_sample - last.end_sample) / 48_000 == pytest.approx(
         first.time_s - last.end_s, abs=0.01
+    )
+
+
+def test_gap_records_what_its_grid_lacks(listener, card, tmp_path):
+    """An interrupted run has left seven of the nine points."""
+    sound = knocks_from(45, duration_s=60)
+    for point in range(1, 8):
+        soundfile.write(tmp_path / f"position01-point{point}.flac", 0.1 * sound[:96_000], 48_000)
+    kept = (tmp_path / "position01-point1.flac").read_bytes()
+    soundfile.write(card.folder / "sound.wav", sound, 48_000)
+    card.plug_in()
+    listener.processes.start("paplay", ["paplay", str(card.folder / "sound.wav")], **card.environment)
+    words = [
+        "gap",
+        tmp_path,
+        "--record",
+        "1",
+        "--device",
+        "pulse",
+        "--out",
+        tmp_path / "errors.json",
+        "--json",
+    ]
+
+    def gap(typed):
+        command = [sys.executable, "-m", "soundseek", *words]
+        return subprocess.run(
+            command, input=typed, env=os.environ | card.environment, capture_output=True, text=True
+        )
+
+    cut_short = gap("\n")
+    assert cut_short.returncode == 2 and "again to go on" in cut_short.stderr
+    result = json.loads(gap("\n").stdout)
+    assert (result["recordings"], result["true_peak"]) == (1, "measured")
+    assert (tmp_path / "position01-point1.flac").read_bytes() == kept
+    estimate = hear_file(tmp_path / "position01-point9.flac", Hearing())
+    assert math.degrees(lateral_angle(estimate.azimuth_rad, estimate.elevation_rad)) == pytest.approx(
+        45, abs=8
     )

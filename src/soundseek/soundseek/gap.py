@@ -54,7 +54,7 @@ def inferred_peak_m(azimuth_rad: float, distance_m: float) -> np.ndarray:
     return points_m[np.linalg.norm(points_m - source_m, axis=1).argmin()]
 
 
-def load_trials(folder: Path) -> list[Trial]:
+def load_trials(folder: Path, channels: tuple[int, int] | None = None) -> list[Trial]:
     """From index.csv, whose columns are file, position, x_m, y_m, or else file, azimuth_deg, distance_m."""
     index = folder / "index.csv"
     rows = read_index(index, ("file",))
@@ -63,7 +63,7 @@ def load_trials(folder: Path) -> list[Trial]:
             inferred_peak_m(math.radians(row.number("azimuth_deg")), row.number("distance_m")) for row in rows
         ]
         return [
-            Trial(str(row.file()), *_loudest_second(row), peak_m)
+            Trial(str(row.file()), *_loudest_second(row, channels), peak_m)
             for row, peak_m in zip(rows, peaks_m, strict=True)
         ]
     positions: dict[str, dict[tuple[float, float], Row]] = defaultdict(dict)
@@ -76,20 +76,24 @@ def load_trials(folder: Path) -> list[Trial]:
                 index, f"position {name} needs nine recordings, at x_m and y_m of -1.5, 0 and 1.5"
             )
         # As in the paper, a point's level is the two ears' mean amplitude.
-        levels = [_loudest_second(points[x_m, y_m])[0].std(axis=1).mean() for x_m, y_m in GRID_POINTS_M]
+        levels = [
+            _loudest_second(points[x_m, y_m], channels)[0].std(axis=1).mean() for x_m, y_m in GRID_POINTS_M
+        ]
         centre = points[0, 0]
         trials.append(
-            Trial(str(centre.file()), *_loudest_second(centre), GRID_POINTS_M[np.argmax(levels)], True)
+            Trial(
+                str(centre.file()), *_loudest_second(centre, channels), GRID_POINTS_M[np.argmax(levels)], True
+            )
         )
     return trials
 
 
-def _loudest_second(row: Row) -> tuple[np.ndarray, int]:
+def _loudest_second(row: Row, channels: tuple[int, int] | None) -> tuple[np.ndarray, int]:
     recording = Recording(row.file())
     size = round(WINDOW_S * recording.rate_hz)
     seconds = (
         block[:, start : start + size]
-        for block in ear_blocks(recording)
+        for block in ear_blocks(recording, channels)
         for start in range(0, block.shape[1], size)
     )
     return max(seconds, key=lambda second: second.var(axis=1).sum() * second.shape[1]), recording.rate_hz

@@ -29,9 +29,7 @@ def decode_depth(
         raise InputError("depth image", f"its encoding is {encoding}, not one of {', '.join(_ENCODINGS)}")
     code, unit_m = _ENCODINGS[encoding]
     kind = np.dtype((">" if big_endian else "<") + code)
-    raw = np.asarray(data, np.uint8)
-    if not raw.size or raw.size != shape[0] * step or step < shape[1] * kind.itemsize:
-        raise InputError("depth image", f"{raw.size} bytes do not make {shape[0]} x {shape[1]} pixels")
+    raw = _bytes_of("depth image", data, shape, step, kind.itemsize)
     return np.ndarray(shape, kind, raw, strides=(step, kind.itemsize)), unit_m
 
 
@@ -39,10 +37,22 @@ def decode_grey(data: ArrayLike, shape: tuple[int, int], step: int, encoding: st
     """A colour or grey Image's brightness, as bytes."""
     if encoding not in _BRIGHTNESS:
         raise InputError("image", f"its encoding is {encoding}, not one of {', '.join(_BRIGHTNESS)}")
-    (size, offset), raw = _BRIGHTNESS[encoding], np.asarray(data, np.uint8)
-    if not raw.size or raw.size != shape[0] * step or step < shape[1] * size:
-        raise InputError("image", f"{raw.size} bytes do not make {shape[0]} x {shape[1]} pixels")
-    return np.ndarray(shape, np.uint8, raw, offset, (step, size)).copy()
+    size, offset = _BRIGHTNESS[encoding]
+    return np.ndarray(
+        shape, np.uint8, _bytes_of("image", data, shape, step, size), offset, (step, size)
+    ).copy()
+
+
+def _bytes_of(name: str, data: ArrayLike, shape: tuple[int, int], step: int, pixel_bytes: int) -> np.ndarray:
+    raw = np.asarray(data, np.uint8)
+    if not raw.size or raw.size != shape[0] * step or step < shape[1] * pixel_bytes:
+        raise InputError(name, f"{raw.size} bytes do not make {shape[0]} x {shape[1]} pixels")
+    return raw
+
+
+def info_topic_of(image_topic: str) -> str:
+    """Drivers publish an image's CameraInfo beside it."""
+    return f"{image_topic.rpartition('/')[0]}/camera_info"
 
 
 def small_depth(pixels: np.ndarray, unit_m: float, camera: Camera, body_radius_m: float) -> DepthImage:

@@ -4,6 +4,7 @@ import csv
 import math
 import re
 from collections.abc import Sequence
+from difflib import SequenceMatcher
 from itertools import zip_longest
 from pathlib import Path
 
@@ -24,7 +25,7 @@ class Row:
 
     def number(self, column: str, default: float | None = None) -> float:
         if column not in self._cells:
-            alike = [name for name in self._cells if name[:4] == column[:4]]
+            alike = [name for name in self._cells if _is_alike(_quantity(name), _quantity(column))]
             if alike or default is None:
                 advice = f". Rename {alike[0]}, if it is in that unit" if alike else ""
                 raise InputError(self._path, f"it has no column {column}{advice}")
@@ -40,6 +41,18 @@ class Row:
         if not math.isfinite(value):
             raise InputError(self._path, f"line {self._line}: {column} is {text!r}, which is not a number")
         return value
+
+
+def _quantity(column: str) -> str:
+    """A column's name less its unit."""
+    return re.sub(r"_?(deg|degs|degrees|rad|radians)$|_(m|cm|mm|metres|meters|s|ms)$", "", column)
+
+
+def _is_alike(given: str, wanted: str) -> bool:
+    """Whether a name is the wanted one, shortened or mistyped. A default would then hide its values."""
+    return (len(given) > 1 and wanted.startswith(given)) or SequenceMatcher(
+        None, given, wanted
+    ).ratio() > 0.85
 
 
 def read_index(path: Path, columns: Sequence[str], most_bytes: int = MAX_BYTES) -> list[Row]:

@@ -16,7 +16,7 @@ from soundseek.errors import SoundseekError
 from soundseek.messages import block_of, seconds
 from soundseek.parameters import About
 from soundseek.safety import SLOW_LOST_AFTER_S, Watchdog
-from soundseek.sensors import decode_grey
+from soundseek.sensors import decode_grey, info_topic_of
 from soundseek.transforms import matrix_of
 from soundseek.windows import Block, Windower
 from soundseek_msgs.msg import Audio
@@ -50,7 +50,7 @@ class OnlineNode(SoundseekNode):
             self._publisher.publish(String(data=str(self._file)))
         self.create_subscription(Audio, "audio", self._on_audio, AUDIO)
         self.create_subscription(Image, settings.image_topic, self._on_image, SENSOR)
-        info_topic = f"{settings.image_topic.rpartition('/')[0]}/camera_info"
+        info_topic = info_topic_of(settings.image_topic)
         self.create_subscription(CameraInfo, info_topic, self._on_info, SENSOR)
 
     def health(self) -> Health:

@@ -21,7 +21,7 @@ def register(commands: Commands) -> None:
         type=bounded(float, 1, LONGEST_S),
         default=0.0,
         metavar="S",
-        help="give up after this long",
+        help="(default: the node's)",
     )
     parser.add_argument(
         "--toward",

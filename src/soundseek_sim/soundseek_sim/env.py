@@ -20,7 +20,7 @@ from soundseek_sim.heads import load_head
 from soundseek_sim.navigation.rollout import MAX_STEPS, STEP_S
 from soundseek_sim.scenes import generate_scene, load_scene
 from soundseek_sim.scoring import SUCCESS_M, score
-from soundseek_sim.sounds import load_sound, ringing_phone
+from soundseek_sim.sounds import load_sounds
 from soundseek_sim.soundscape import WINDOW_SAMPLES, Emitter, Soundscape
 
 _FULL_SCALE = 8.0
@@ -41,7 +41,7 @@ class AudioGoalEnv(gymnasium.Env):
     ) -> None:
         """With no maps, each episode has a new building of the split. With no sounds, a phone rings."""
         self._scenes = [load_scene(path) for path in maps]
-        self._sounds = [load_sound(path) for path in sounds] or [ringing_phone()]
+        self._sounds = load_sounds(sounds)
         self._head, self._split, self._backend = load_head(head), split, acoustics
         reach = np.array([MAX_STEPS * STEP_M, MAX_STEPS * STEP_M, np.pi], np.float32)
         self.action_space = spaces.Discrete(4)

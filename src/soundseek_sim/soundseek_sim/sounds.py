@@ -13,7 +13,6 @@ from soundseek.errors import InputError
 from soundseek.estimate import WINDOW_S
 from soundseek.features import RATE_HZ
 
-SUFFIXES = (".flac", ".mp3", ".ogg", ".wav")
 MAX_SOUND_S = 600.0
 _LOOP = 2 * RATE_HZ
 _TIMES_S = np.arange(_LOOP, dtype=np.float32) / RATE_HZ
@@ -32,9 +31,13 @@ def load_sound(path: str | Path) -> np.ndarray:
     return sound
 
 
-def sound_files(path: str | Path) -> list[Path]:
-    """The recordings in and below a folder, or the one that `path` names."""
-    return files_under([Path(path)], SUFFIXES)
+def load_sounds(paths: Iterable[str | Path]) -> list[np.ndarray]:
+    """With no paths, the ringing phone."""
+    return [load_sound(file) for file in sound_files(paths)] or [ringing_phone()]
+
+
+def sound_files(paths: Iterable[str | Path]) -> list[Path]:
+    return files_under(map(Path, paths), (".flac", ".mp3", ".ogg", ".wav"))
 
 
 def files_under(paths: Iterable[Path], suffixes: tuple[str, ...]) -> list[Path]:

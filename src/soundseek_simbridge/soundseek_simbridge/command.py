@@ -2,19 +2,14 @@
 
 import argparse
 
-from soundseek.cli import Commands, bounded, report
+from soundseek.cli import Commands, report
+from soundseek.commands.options import add_number
 
 
 def register(commands: Commands) -> None:
     bench = commands.group("bench", "Measure a part of the stack.")
     parser = bench.add("stack", "Measure the ROS nodes' latency, load, memory and lost samples.", run)
-    parser.add_argument(
-        "--minutes",
-        type=bounded(float, 0.1, 1440),
-        default=1.0,
-        metavar="N",
-        help="how long to run (default 1)",
-    )
+    add_number(parser, "--minutes", 0.1, 1440, 1.0, "how long to run")
     parser.add_argument(
         "--device", default="", help="capture from this sound device (default: a file of noise)"
     )

@@ -13,11 +13,11 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
 from soundseek.cli import report
+from soundseek.commands.options import add_policy
 from soundseek.errors import SoundseekError
 from soundseek.geometry import Grid, Pose
 from soundseek.messages import pose_of, seconds
 from soundseek.observation import Heard, PoseTrack
-from soundseek.policies import DEFAULT_POLICY
 from soundseek_msgs.action import Seek
 from soundseek_msgs.msg import BaseStatus, Hearing
 from soundseek_ros.convert import estimate_of, grid_of
@@ -140,9 +140,7 @@ def main() -> None:
         "--map", default="", metavar="M", help="(default: a generated home that training never saw)"
     )
     parser.add_argument("--sound", default="", metavar="F", help="a recording to play in place of the phone")
-    parser.add_argument(
-        "--policy", default=DEFAULT_POLICY, metavar="P", help="soundseek, afp, or file.py:Class"
-    )
+    add_policy(parser)
     parser.add_argument("--out", type=Path, default=Path("runs"), metavar="DIR", help="(default runs)")
     parser.add_argument(
         "--gazebo", type=Path, metavar="DIR", help="the conda prefix of a Gazebo to be the body"

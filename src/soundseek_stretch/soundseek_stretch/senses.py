@@ -14,6 +14,7 @@ from soundseek.mapping import Mapper
 from soundseek.messages import seconds
 from soundseek.occupancy import OccupancyMap
 from soundseek.safety import LOST_AFTER_S, Problem, Watchdog
+from soundseek.sensors import info_topic_of
 from soundseek.surroundings import USE_EVERY_S, Surroundings
 from soundseek_msgs.msg import Depth
 from soundseek_ros.convert import depth_message
@@ -66,7 +67,7 @@ class Senses:
     ) -> None:
         self._surroundings = Surroundings(frames.tree, frames.world_frame, frames.base_frame, radius_m)
         self._info: CameraInfo | None = None
-        self._info_topic = f"{depth_topic.rpartition('/')[0]}/camera_info"
+        self._info_topic = info_topic_of(depth_topic)
         self._sensors: list[_Sensor] = []
         # The first calls compile, which would pass for a lost bridge.
         Mapper().add_scan(Pose(0, 0), np.zeros(1), np.ones(1))

@@ -83,6 +83,18 @@ def test_bad_index_is_named(save, tmp_path, row, cause):
         load_trials(tmp_path)
 
 
+def test_gap_takes_the_ears_from_four_channels(run, save, tmp_path):
+    save("two/a.wav", binaural(-37))
+    save("four/a.wav", np.vstack([binaural(60), binaural(-37)]))
+    errors_m = []
+    for name, options in (("two", ()), ("four", ("--channels", 3, 4))):
+        (tmp_path / name / "index.csv").write_text("file,azimuth_deg,distance_m\na.wav,-37,2.5")
+        errors_m.append(
+            run("gap", tmp_path / name, "--out", tmp_path / f"{name}.json", *options)[1][0]["errors_m"]
+        )
+    assert errors_m[0] == errors_m[1]
+
+
 def test_gap_measures_a_grid_and_writes_what_hearing_loads(run, save, tmp_path):
     rows = ["file,position,x_m,y_m"]
     for number, (x_m, y_m) in enumerate(GRID_POINTS_M):

@@ -68,6 +68,16 @@ class TestAfp:
         assert policy.decide(told(pose, here, moved_m=0.2)) == Listen()
         assert policy.decide(told(pose, here)).ending is Ending.ARRIVED
 
+    def test_a_louder_peak_round_the_centre_halts_it_on_the_way(self, ear):
+        policy, pose = make_policy("afp"), Pose(0, 0)
+        policy.decide(told(pose, ear(pose, (5, 0))))
+        assert policy.decide(told(pose, ear(pose, (0.5, 0)), DriveState.BUSY)) == GoTo(0, 0)
+
+    @pytest.mark.parametrize("distance_m", [1.5, 3, 20])
+    def test_a_slope_is_no_arrival_however_gentle(self, ear, distance_m):
+        pose = Pose(0, 0)
+        assert isinstance(make_policy("afp").decide(told(pose, ear(pose, (distance_m, 0)))), GoTo)
+
     def test_a_goal_is_given_up_after_five_seconds(self, ear):
         policy, pose = make_policy("afp"), Pose(0, 0)
         policy.decide(told(pose, ear(pose, (5, 0))))
@@ -119,6 +129,17 @@ class TestSoundseek:
         assert result.ending is Ending.ARRIVED
         assert math.dist(path_m[-1], wanted_m) < 1
 
+    def test_a_quieter_sound_in_the_pauses_does_not_draw_it(self, world, ear):
+        def listen(pose, time_s):
+            if time_s % 2.5 < 0.8:
+                return ear(pose, (7, 5), time_s)
+            quieter = ear(pose, (7, 1), time_s)
+            return dataclasses.replace(quieter, level_db=quieter.level_db - 10)
+
+        result, path_m = walk(world(), Pose(2, 3), listen)
+        assert result.ending is Ending.ARRIVED
+        assert math.dist(path_m[-1], (7, 5)) < 1
+
     def test_it_pauses_when_driving_makes_it_deaf(self, ear):
         policy = make_policy()
         for yaw_rad in (0, 0.6):
@@ -160,6 +181,18 @@ class TestSeek:
         seek.cancel()
         assert seek.step(told(pose, ear(pose, (0, 0.1)))).ending is Ending.CANCELLED
         assert (seek.phase, seek.goal) == (Phase.ENDED, None)
+
+
+def test_spin_hears_all_round_without_driving(world, ear):
+    yaws_deg = []
+
+    def listen(pose, time_s):
+        yaws_deg.append(round(math.degrees(pose.yaw_rad)) % 360)
+        return ear(pose, (8, 3), time_s)
+
+    result, path_m = walk(world(), Pose(3, 3), listen, "spin")
+    assert "complete" in result.reason and not np.ptp(path_m, axis=0).any()
+    assert min(yaws_deg.count(yaw_deg) for yaw_deg in range(0, 360, 10)) >= 4
 
 
 def test_an_estimate_is_placed_in_the_middle_of_its_window(ear):

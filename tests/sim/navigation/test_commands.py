@@ -1,5 +1,7 @@
 import json
 import math
+import subprocess
+import sys
 from pathlib import Path
 
 import imageio_ffmpeg
@@ -13,6 +15,7 @@ from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
 from soundseek.orders import Ending, Stop
 from soundseek.policies import Policy
+from soundseek.weights_file import load_weights
 from soundseek_sim.acoustics import Source, trace
 from soundseek_sim.heads import parametric_head
 from soundseek_sim.materials import Finish, material
@@ -27,6 +30,14 @@ class Quitter(Policy):
 
 
 QUITTER = f"{__name__}:Quitter"
+MINE = """
+from soundseek.orders import Ending, Stop
+from soundseek.policies import Policy
+
+class Mine(Policy):
+    def decide(self, observation):
+        return Stop(Ending.{}, "so it says")
+"""
 
 
 @pytest.fixture
@@ -104,6 +115,31 @@ def test_a_run_resumes_and_extends_to_the_same_result(command, tmp_path):
         for name in "ab"
     )
     assert a == b
+
+
+def test_an_edited_policy_does_not_resume_its_old_run(command, room, tmp_path):
+    failures = []
+    for ending in ("ARRIVED", "UNREACHABLE"):
+        (tmp_path / "mine.py").write_text(MINE.format(ending))
+        words = (*BENCH, "--json", "--map", room, "--episodes", 1, "--out", "out", "--agent", "mine.py:Mine")
+        output = subprocess.check_output([sys.executable, "-m", "soundseek", *map(str, words)], cwd=tmp_path)
+        failures.append(json.loads(output)["failures"])
+    assert failures == [{"wrong_place": 1}, {"unreachable": 1}]
+
+
+def test_ppo_resumes_its_training_and_then_runs(command, room, tmp_path, monkeypatch):
+    monkeypatch.setattr("soundseek_sim.navigation.ppo._ENVIRONMENTS", 2)
+    monkeypatch.setattr("soundseek_sim.navigation.rollout.MAX_STEPS", 20)
+    file = tmp_path / "ppo.safetensors"
+    assert command("train-ppo", "--out", file, "--steps", 256)[1][0]["steps"] == 256
+    first = load_weights(file).arrays["action_net.weight"]
+    assert command("train-ppo", "--out", file, "--steps", 257)[1][0]["steps"] == 512
+    # A second round moves the weights a little. New ones would be unrelated.
+    assert 0.5 < np.corrcoef(first.ravel(), load_weights(file).arrays["action_net.weight"].ravel())[0, 1] < 1
+    status, [line], _ = command(*BENCH, "--map", room, "--episodes", 1, "--agent", f"ppo={file}")
+    assert (status, line["episodes"], line["success"]) == (0, 1, 0)
+    before = room.read_bytes()
+    assert command("train-ppo", "--out", room, "--steps", 1)[0] == 2 and room.read_bytes() == before
 
 
 def test_another_runs_folder_is_left_alone(command, tmp_path):

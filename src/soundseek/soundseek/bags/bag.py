@@ -2,7 +2,6 @@
 
 import sqlite3
 import struct
-from collections import Counter
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -39,7 +38,6 @@ class Bag:
     def __init__(self, path: Path, scratch: Path) -> None:
         self.path = path
         self.types: dict[str, str] = {}
-        self.counts: Counter[str] = Counter()
         self._files = []
         files = storage_files(path)
         # A recorder that is killed as it starts a new part leaves that part empty.
@@ -50,7 +48,6 @@ class Bag:
                     for connection in reader.connections:
                         if connection.msgcount:
                             self.types[connection.topic] = connection.msgtype
-                            self.counts[connection.topic] += connection.msgcount
 
     def topics_of(self, *types: str) -> list[str]:
         return sorted(topic for topic, kind in self.types.items() if kind in types)

@@ -109,20 +109,17 @@ def _jobs(bag: Bag, choice: Choice, robot: RecordedRobot) -> Iterator[_Job]:
             yield origin_s + window.end_sample / window.rate_hz, window, robot.views.during(window)
 
 
-def _hear(hearing: Hearing, jobs: Sequence[_Job]) -> list[Moment]:
-    moments = []
-    for time_s, window, depth in jobs:
-        try:
-            moments.append(Moment(time_s, hearing.hear(window.samples, window.rate_hz, depth, window.end_s)))
-        except (ChannelError, InputError) as error:
-            moments.append(Moment(time_s, nothing_heard(window.end_s, SILENT_DB, (0, 0)), error.args[-1]))
-    return moments
+def _hear(hearing: Hearing, time_s: float, window: Block, depth: DepthImage | None) -> Moment:
+    try:
+        return Moment(time_s, hearing.hear(window.samples, window.rate_hz, depth, window.end_s))
+    except (ChannelError, InputError) as error:
+        return Moment(time_s, nothing_heard(window.end_s, SILENT_DB, (0, 0)), error.args[-1])
 
 
 def _in_parallel(jobs: Iterator[_Job], hearing: Hearing) -> Iterator[Moment]:
     """Threads would queue for the GIL. Workers start only in a long bag, and inherit compiled code."""
     for job in islice(jobs, _ALONE):
-        yield from _hear(hearing, [job])
+        yield _hear(hearing, *job)
     running: deque[Future[list[Moment]]] = deque()
     with ProcessPoolExecutor(_WORKERS, get_context("fork"), _start_worker, (hearing,)) as pool:
         while batch := list(islice(jobs, _BATCH)):
@@ -155,14 +152,14 @@ def _hear_in_worker(jobs: Sequence[_Job]) -> list[Moment]:
     for time_s, window, depth in jobs:
         shared = round(WINDOW_S * window.rate_hz) - window.samples.shape[1]
         samples = np.hstack([samples[:, samples.shape[1] - shared :], window.samples])
-        moments += _hear(_in_worker[0], [(time_s, replace(window, samples=samples), depth)])
+        moments.append(_hear(_in_worker[0], time_s, replace(window, samples=samples), depth))
     return moments
 
 
 def _followed(jobs: Iterator[_Job], hearing: Hearing, robot: RecordedRobot, policy: str) -> Iterator[Moment]:
     seek = Seek(make_policy(policy), math.inf, math.inf)
     for job in jobs:
-        [moment] = _hear(hearing, [job])
+        moment = _hear(hearing, *job)
         if heard := robot.track.place(moment.estimate):
             ended = seek.result is not None
             pose = robot.track.at(moment.estimate.time_s) or heard.pose

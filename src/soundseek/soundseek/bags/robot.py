@@ -11,6 +11,7 @@ from soundseek.messages import EARS_FRAME, add_transform, depth_of, pose_of, sec
 from soundseek.observation import PoseTrack
 from soundseek.occupancy import OccupancyMap
 from soundseek.planning import ROBOT_RADIUS_M
+from soundseek.sensors import info_topic_of
 from soundseek.surroundings import USE_EVERY_S, Surroundings
 from soundseek.transforms import TransformError, TransformTree, floor_pose
 from soundseek.windows import Views
@@ -40,9 +41,9 @@ class RecordedRobot:
         images = [
             topic
             for topic in bag.topics_of("sensor_msgs/msg/Image")
-            if "depth" in topic and _beside(topic, "camera_info") in bag.types and not self._depth
+            if "depth" in topic and info_topic_of(topic) in bag.types and not self._depth
         ][:1]
-        self.topics = [*self._depth, *images, *(_beside(topic, "camera_info") for topic in images)]
+        self.topics = [*self._depth, *images, *map(info_topic_of, images)]
         if placed or images:
             self.topics += poses + bag.topics_of(*_TRANSFORMS) + bag.topics_of("nav_msgs/msg/Odometry")[:1]
         if placed:
@@ -113,7 +114,3 @@ class RecordedRobot:
             self.frame = frame
             self._surroundings = Surroundings(self._tree, frame, self._base, ROBOT_RADIUS_M)
         return self.frame
-
-
-def _beside(topic: str, name: str) -> str:
-    return f"{topic.rpartition('/')[0]}/{name}"

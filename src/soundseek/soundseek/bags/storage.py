@@ -45,6 +45,10 @@ def bags_in(path: Path) -> list[Path]:
     return [path] if one_bag and not folders else sorted([*folders, *names])
 
 
+def is_bag(path: Path) -> bool:
+    return path.is_file() or bool(_names(path))
+
+
 def _names(folder: Path) -> dict[Path, re.Match]:
     return {
         file: match for file in folder.iterdir() if (match := _NAME.fullmatch(file.name)) and file.is_file()

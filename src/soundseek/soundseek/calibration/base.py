@@ -12,6 +12,8 @@ from scipy import ndimage
 from soundseek.estimate import FIELD_POINTS_M, FIELD_SIZE, FIELD_STEP_M, Estimate
 from soundseek.geometry import Pose, angles_of
 
+USUAL_MISS_RAD = math.radians(3)  # of the network's lateral angle
+
 
 class Example(NamedTuple):
     """One window in which something was heard."""

@@ -1,5 +1,6 @@
 """Score a calibration on labelled recordings, which its fit should not have seen."""
 
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -35,7 +36,7 @@ def _by_interval(folder: Path, calibration: Calibration, examiner: Examiner) -> 
     rows = [row for row in labelled_rows(folder) if row.text("azimuth_deg")]
     pairs: list[list[np.ndarray]] = [[] for _ in INTERVALS_S]
     for row in rows[:: 1 + len(rows) // _MOST_FOR_INTERVALS]:
-        for (window, rate_hz), _ in zip(examiner.windows_of(row), range(1), strict=False):
+        for window, rate_hz in islice(examiner.windows_of(row), 1):
             for own, interval_s in zip(pairs, INTERVALS_S, strict=True):
                 pieces = np.array_split(window, max(round(window.shape[1] / rate_hz / interval_s), 1), axis=1)
                 if example := examiner.example(0, max(pieces, key=np.var), rate_hz, direction_of(row)):

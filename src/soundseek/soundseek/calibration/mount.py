@@ -8,10 +8,9 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from soundseek.calibration.base import Example, laterals_rad, robust_weights
+from soundseek.calibration.base import USUAL_MISS_RAD, Example, laterals_rad, robust_weights
 from soundseek.errors import RefusedFit
 
-_USUAL_MISS_RAD = math.radians(3)
 _MOST_TURN_RAD, _MOST_MISS_RAD = math.radians(60), math.radians(15)
 # Of the roll, the yaw and the gain. What the labels leave open stays near 0.
 _USUAL_VALUES = np.array([0.05, 1.5, 0.15])
@@ -37,7 +36,7 @@ def fit_mount(examples: Sequence[Example]) -> Mount:
 
     def costs(values: np.ndarray) -> np.ndarray:
         """Their squares are Cauchy's loss for the labels, and a normal prior."""
-        scaled = misses(values) / _USUAL_MISS_RAD
+        scaled = misses(values) / USUAL_MISS_RAD
         robust = np.sign(scaled) * np.sqrt(np.log1p(scaled**2) * min(_INDEPENDENT / len(scaled), 1))
         return np.r_[robust, values / _USUAL_VALUES]
 
@@ -48,4 +47,4 @@ def fit_mount(examples: Sequence[Example]) -> Mount:
             "the labels do not fit the sounds. Azimuth must be in degrees, 0 ahead and positive to the left, "
             "and the first channel must be the left ear",
         )
-    return Mount(turn(values), float(1 + values[2]), robust_weights(misses(values), _USUAL_MISS_RAD))
+    return Mount(turn(values), float(1 + values[2]), robust_weights(misses(values), USUAL_MISS_RAD))

@@ -10,6 +10,7 @@ from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
 from soundseek.audio import Recording
+from soundseek.bags.storage import is_bag
 from soundseek.calibration.base import Calibration, Example
 from soundseek.calibration.turns import label_by_turns
 from soundseek.errors import ChannelError, InputError
@@ -50,8 +51,9 @@ class Examiner:
     def read(self, path: Path) -> list[Example]:
         if not path.exists():
             raise InputError(path, "no such file or folder")
-        is_bag = not (path / "index.csv").exists() and (path.is_file() or any(path.glob("*.[dm][bc][3a]*")))
-        return self._from_bag(path) if is_bag else self._from_rows(labelled_rows(path))
+        if is_bag(path) and not (path / "index.csv").exists():
+            return self._from_bag(path)
+        return self._from_rows(labelled_rows(path))
 
     def windows_of(self, row: Row) -> Iterator[tuple[np.ndarray, int]]:
         recording = Recording(row.file())

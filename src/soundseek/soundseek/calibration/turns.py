@@ -7,12 +7,11 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from soundseek.calibration.base import Example, laterals_rad
+from soundseek.calibration.base import USUAL_MISS_RAD, Example, laterals_rad
 from soundseek.errors import RefusedFit
 from soundseek.geometry import angles_of, unit_vectors
 
 _LEAST_SPREAD_RAD = math.radians(15)
-_USUAL_MISS_RAD = math.radians(3)
 # The network's elevations are several times worse than its lateral angles.
 _ELEVATION_WEIGHT = 0.1
 
@@ -36,7 +35,7 @@ def label_by_turns(examples: Sequence[Example], turns: Rotation) -> list[Example
         for azimuth, elevation in zip(*angles_of(turns.apply(heard)[:: 1 + len(heard) // 50]), strict=True)
     )
     start = min(starts, key=lambda source: np.abs(misses(source)).mean())
-    source = least_squares(misses, start, loss="cauchy", f_scale=_USUAL_MISS_RAD).x
+    source = least_squares(misses, start, loss="cauchy", f_scale=USUAL_MISS_RAD).x
     return [
         example._replace(direction=label) for example, label in zip(examples, labels(source), strict=True)
     ]

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from soundseek.cli import Commands, bounded, report
-from soundseek.commands.recordings import add_channels
+from soundseek.commands.options import add_channels, add_number, add_out, add_paths, add_weights
 from soundseek.errors import InputError, RefusedFit
 from soundseek.neck.models import MODELS
 
@@ -24,14 +24,14 @@ def register(commands: Commands) -> None:
     )
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help=f"{_FOLDER}; or a bag in which the robot turns on the spot")
-    add("--out", type=Path, required=True, metavar="F", help="an older calibration there is kept beside it")
+    add_out(parser, "F", "an older calibration there is kept beside it")
     add(
         "--method",
         choices=("network", "ridge"),
         default="network",
         help="ridge is the paper's (default network)",
     )
-    add("--weights", type=Path, metavar="F", help="from `soundseek train` (default: the shipped ones)")
+    add_weights(parser)
     add_channels(parser)
 
     parser = group.add("evaluate", "Score a calibration on other recordings.", run_evaluate)
@@ -46,13 +46,7 @@ def register(commands: Commands) -> None:
     )
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="a new folder, or one to go on with")
-    add(
-        "--source",
-        type=bounded(int, 1, 99),
-        default=1,
-        metavar="N",
-        help="this loudspeaker position's number",
-    )
+    add_number(parser, "--source", 1, 99, 1, "this loudspeaker position's number")
     truth = parser.add_mutually_exclusive_group().add_argument
     angle = bounded(float, -360, 360)
     truth(
@@ -63,8 +57,8 @@ def register(commands: Commands) -> None:
         help="its direction from the neck's base",
     )
     truth("--mocap", type=Path, metavar="F", help="label the recordings from this motion capture file")
-    add("--sounds", type=Path, nargs="+", default=[], metavar="F", help="to play after the white noise")
-    add("--seconds", type=bounded(float, 0.1, 30), default=2, metavar="S", help="of each sound (default 2)")
+    add_paths(parser, "--sounds", "to play after the white noise")
+    add_number(parser, "--seconds", 0.1, 30, 2.0, "of each sound")
     add("--device", metavar="NAME", help="part of the sound device's name (default: the system's)")
     add_channels(parser)
     add("--config", type=Path, metavar="F", help="a parameter file whose neck section describes the servos")

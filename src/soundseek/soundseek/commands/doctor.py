@@ -6,7 +6,8 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from soundseek.cli import Commands, bounded, report
+from soundseek.cli import Commands, report
+from soundseek.commands.options import add_number
 from soundseek.errors import InputError, SoundseekError
 
 if TYPE_CHECKING:
@@ -22,13 +23,7 @@ def register(commands: Commands) -> None:
         "file", type=Path, nargs="?", metavar="FILE", help=f"its loudest {_LONGEST_S:g} s are checked"
     )
     parser.add_argument("--side", choices=("left", "right"), help="where the sound is, to find swapped ears")
-    parser.add_argument(
-        "--seconds",
-        type=bounded(float, 2, _LONGEST_S),
-        default=5.0,
-        metavar="S",
-        help="how long to listen (default 5)",
-    )
+    add_number(parser, "--seconds", 2, _LONGEST_S, 5.0, "how long to listen")
     parser.add_argument("--namespace", default="soundseek", help="that of the nodes (default %(default)s)")
 
 

@@ -4,19 +4,14 @@ import argparse
 from pathlib import Path
 
 from soundseek.cli import Commands, bounded, picture_path, report
+from soundseek.commands.options import add_channels, add_number, add_out, add_weights
 
 
 def register(commands: Commands) -> None:
     parser = commands.add("gap", "Measure each frequency band's error on real white-noise recordings.", run)
     add = parser.add_argument
     add("folder", type=Path, metavar="DIR", help="recordings and index.csv")
-    add(
-        "--out",
-        type=Path,
-        required=True,
-        metavar="F",
-        help="the JSON file for --band-errors and the AFP node",
-    )
+    add_out(parser, "F", "the JSON file for --band-errors and the AFP node")
     add(
         "--validation",
         type=Path,
@@ -24,25 +19,18 @@ def register(commands: Commands) -> None:
         help="recordings of other sounds, to choose alpha and beta on",
     )
     add("--plot", type=picture_path, metavar="PICTURE", help="draw each band's error")
+    add_number(parser, "--top-hz", 1000, 15000, 8000.0, "of the bands")
+    add_weights(parser)
     add(
-        "--top-hz",
-        type=bounded(float, 1000, 15000),
-        default=8000,
-        metavar="X",
-        help="of the bands (default 8000)",
+        "--record",
+        type=bounded(int, 1, 10),
+        nargs="?",
+        const=10,
+        metavar="N",
+        help="first make the grid recordings, for N positions (default 10)",
     )
-    add("--weights", type=Path, metavar="F", help="from `soundseek train` (default: the shipped ones)")
-    add = parser.add_argument_group("to make the 3 x 3 grid recordings first").add_argument
-    add("--record", type=bounded(int, 1, 10), nargs="?", const=10, metavar="N", help="positions (default 10)")
     add("--device", metavar="NAME", help="part of the input's name (default: the system's)")
-    add(
-        "--channels",
-        type=bounded(int, 1, 64),
-        nargs=2,
-        default=(1, 2),
-        metavar=("LEFT", "RIGHT"),
-        help="counted from 1",
-    )
+    add_channels(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -59,12 +47,13 @@ def run(args: argparse.Namespace) -> None:
     if args.record:
         from soundseek.gap_recording import record_grid
 
-        record_grid(args.folder, args.record, args.device, args.channels)
-    trials = gap.load_trials(args.folder)
+        record_grid(args.folder, args.record, args.device, args.channels or (1, 2))
+    # What was just recorded holds only the ears.
+    trials = gap.load_trials(args.folder, None if args.record else args.channels)
     misses_m = gap.band_misses_m(hearing, trials, [*bands_hz, FULL_BAND_HZ])
     errors = gap.errors_of(misses_m[:, :-1], bands_hz)
     if args.validation:
-        errors = gap.tuned(hearing, errors, gap.load_trials(args.validation))
+        errors = gap.tuned(hearing, errors, gap.load_trials(args.validation, args.channels))
     facts = {
         "recordings": len(trials),
         "true_peak": "measured" if trials[0].on_grid else "inferred from the source's position",

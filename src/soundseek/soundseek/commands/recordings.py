@@ -6,7 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from soundseek.cli import BAD_INPUT, Commands, bounded, complain, picture_path, report
+from soundseek.cli import BAD_INPUT, Commands, complain, picture_path, report
+from soundseek.commands.options import add_band_errors, add_calibration, add_channels, add_number, add_weights
 from soundseek.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,16 +18,6 @@ Describe = Callable[["Estimate"], tuple[dict[str, Any], str]]
 MAX_PLOTTED = 36
 # All other values are null when nothing is heard.
 _UNHEARD = {"confidence": 0.0}
-
-
-def add_channels(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--channels", type=bounded(int, 1, 1024), nargs=2, metavar=("LEFT", "RIGHT"), help="counted from 1"
-    )
-
-
-def add_calibration(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--calibration", type=Path, metavar="F", help="from `soundseek calibrate fit`")
 
 
 def register(commands: Commands) -> None:
@@ -42,8 +33,8 @@ def register(commands: Commands) -> None:
         add_channels(parser)
         add_calibration(parser)
         add("--strategy", metavar="S", help="the band to trust: all (default), best, energy or adaptive")
-        add("--band-errors", type=Path, metavar="F", help="from `soundseek gap` (default: the shipped ones)")
-        add("--weights", type=Path, metavar="F", help="from `soundseek train` (default: the shipped ones)")
+        add_band_errors(parser)
+        add_weights(parser)
     add = field.add_argument
     add(
         "--depth",
@@ -51,8 +42,8 @@ def register(commands: Commands) -> None:
         metavar="F",
         help="a level camera's view ahead: 16-bit millimetres or float metres",
     )
-    add("--view-deg", type=bounded(float, 10, 170), default=90, metavar="X", help="its width (default 90)")
-    add("--camera-height-m", type=bounded(float, 0, 3), default=1.25, metavar="X", help="(default 1.25)")
+    add_number(field, "--view-deg", 10, 170, 90.0, "its width")
+    add_number(field, "--camera-height-m", 0, 3, 1.25)
 
 
 def run_locate(args: argparse.Namespace) -> int:
@@ -68,12 +59,7 @@ def run_field(args: argparse.Namespace) -> int:
     return _each_file(args, _field, "plot_fields", depth)
 
 
-def _each_file(
-    args: argparse.Namespace,
-    describe: Describe,
-    plot: str,
-    depth: "DepthImage | None",
-) -> int:
+def _each_file(args: argparse.Namespace, describe: Describe, plot: str, depth: "DepthImage | None") -> int:
     """A bad file is named and passed over, so that it does not cost the others their answers."""
     if args.plot and len(args.files) > MAX_PLOTTED:
         raise InputError(args.plot, f"one picture holds {MAX_PLOTTED} files at the most")

@@ -6,20 +6,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from soundseek.cli import BAD_INPUT, Commands, bounded, complain, report
-from soundseek.commands.recordings import add_calibration, add_channels, bearing_of, report_estimate
+from soundseek.commands.options import add_band_errors, add_calibration, add_channels
+from soundseek.commands.recordings import bearing_of, report_estimate
 from soundseek.errors import InputError
 
 if TYPE_CHECKING:
     from soundseek.bags.scores import Score, Truth
     from soundseek.hearing import Hearing
-
-
-def add_audio_choice(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--audio-topic", metavar="T", help="where the bag has several")
-    parser.add_argument(
-        "--audio-format", metavar="F", help="for bytes with no AudioInfo: mp3, or as S16LE:48000:2"
-    )
-    add_channels(parser)
 
 
 def register(commands: Commands) -> None:
@@ -33,7 +26,9 @@ def register(commands: Commands) -> None:
         metavar="BAG",
         help="a rosbag2 folder, a .db3, .mcap or .bag file, or a folder of bags",
     )
-    add_audio_choice(parser)
+    add("--audio-topic", metavar="T", help="where the bag has several")
+    add("--audio-format", metavar="F", help="for bytes with no AudioInfo: mp3, or as S16LE:48000:2")
+    add_channels(parser)
     truth = parser.add_mutually_exclusive_group().add_argument
     truth(
         "--source", type=bounded(float, -1e6, 1e6), nargs=2, metavar=("X", "Y"), help="its true place, in m"
@@ -46,7 +41,7 @@ def register(commands: Commands) -> None:
     )
     add("--weights", type=Path, nargs="+", default=[None], metavar="F", help="several are compared")
     add("--strategy", nargs="+", default=["all"], metavar="S", help="all (default), best, energy or adaptive")
-    add("--band-errors", type=Path, metavar="F", help="from `soundseek gap` (default: the shipped ones)")
+    add_band_errors(parser)
     add_calibration(parser)
     add(
         "--policy",

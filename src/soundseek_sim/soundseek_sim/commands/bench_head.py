@@ -2,10 +2,10 @@
 
 import argparse
 from itertools import chain, pairwise
-from pathlib import Path
 
-from soundseek.cli import Commands, bounded, report
-from soundseek_sim.commands.options import add_seed
+from soundseek.cli import Commands
+from soundseek.commands.options import add_number
+from soundseek_sim.commands.options import add_seed, add_sounds, report_measure
 
 
 def register(commands: Commands) -> None:
@@ -20,15 +20,8 @@ def register(commands: Commands) -> None:
         metavar="F",
         help="online learning needs two or more",
     )
-    add(
-        "--sounds",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="F",
-        help="to test on (default: a ringing phone)",
-    )
-    add("--clips", type=bounded(int, 20, 5000), default=200, metavar="N", help="for each test (default 200)")
+    add_sounds(parser)
+    add_number(parser, "--clips", 20, 5000, 200, "for each test")
     add_seed(parser)
 
 
@@ -37,10 +30,10 @@ def run(args: argparse.Namespace) -> None:
 
     from soundseek_sim.head_bench.measures import Laboratory
     from soundseek_sim.heads import load_head
-    from soundseek_sim.sounds import SUFFIXES, files_under, load_sound, ringing_phone
+    from soundseek_sim.sounds import load_sounds
 
     heads = [load_head(path) for path in args.hrtf]
-    sounds = [load_sound(path) for path in files_under(args.sounds, SUFFIXES)] or [ringing_phone()]
+    sounds = load_sounds(args.sounds)
     with threadpool_limits(1):
         laboratory = Laboratory(sounds, args.clips, args.seed)
         measures = [
@@ -48,8 +41,4 @@ def run(args: argparse.Namespace) -> None:
             *(laboratory.online(*pair) for pair in pairwise(heads)),
         ]
         for record in chain.from_iterable(measures):
-            report(
-                args,
-                record,
-                "  ".join(f"{name} {value}" for name, value in record.items()).removeprefix("measure "),
-            )
+            report_measure(args, record)

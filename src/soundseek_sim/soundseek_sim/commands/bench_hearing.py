@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from soundseek.cli import Commands, bounded, report
-from soundseek_sim.commands.options import add_seed
+from soundseek.cli import Commands
+from soundseek.commands.options import add_band_errors, add_number, add_paths, add_weights
+from soundseek_sim.commands.options import add_seed, add_sounds, report_measure
 
 
 def register(commands: Commands) -> None:
@@ -15,37 +16,17 @@ def register(commands: Commands) -> None:
     add = parser.add_argument
     add("--brir", type=Path, metavar="DIR", help="measured room responses and index.csv")
     add("--rooms", nargs="+", default=[], metavar="ROOM", help="of those (default: all)")
-    add(
-        "--hrtf",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="F",
-        help="heads for simulated rooms (without --brir: adult)",
-    )
+    add_paths(parser, "--hrtf", "heads for simulated rooms (without --brir: adult)")
     add(
         "--acoustics",
         choices=["builtin", "soundspaces"],
         default="builtin",
         help="of those rooms (default builtin)",
     )
-    add(
-        "--sounds",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="F",
-        help="files or folders (default: a ringing phone)",
-    )
-    add(
-        "--clips",
-        type=bounded(int, 10, 5000),
-        default=200,
-        metavar="N",
-        help="for each room or head (default 200)",
-    )
-    add("--weights", type=Path, metavar="F", help="(default: the shipped ones)")
-    add("--band-errors", type=Path, metavar="F", help="(default: the shipped ones)")
+    add_sounds(parser)
+    add_number(parser, "--clips", 10, 5000, 200, "for each room or head")
+    add_weights(parser)
+    add_band_errors(parser)
     add_seed(parser)
 
 
@@ -56,11 +37,7 @@ def run(args: argparse.Namespace) -> None:
 
     with threadpool_limits(1):
         for record in _records(args):
-            report(
-                args,
-                record,
-                "  ".join(f"{name} {value}" for name, value in record.items()).removeprefix("measure "),
-            )
+            report_measure(args, record)
 
 
 def _records(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
@@ -68,10 +45,10 @@ def _records(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     from soundseek_sim.heads import load_head
     from soundseek_sim.hearing_bench import measures
     from soundseek_sim.hearing_bench.clips import evenly, measured_responses, simulated_responses
-    from soundseek_sim.sounds import SUFFIXES, files_under, load_sound, ringing_phone
+    from soundseek_sim.sounds import files_under, load_sounds
 
     hearing = Hearing(args.weights)
-    sounds = [load_sound(path) for path in files_under(args.sounds, SUFFIXES)] or [ringing_phone()]
+    sounds = load_sounds(args.sounds)
     names = [str(path) for path in files_under(args.hrtf, (".sofa",))] or ["adult"] * (not args.brir)
     heads = [load_head(name) for name in names]
     settings = (

@@ -3,9 +3,17 @@
 import argparse
 from pathlib import Path
 
-from soundseek.cli import Commands, bounded, report
+from soundseek.cli import Commands, report
+from soundseek.commands.options import add_number, add_paths, add_weights
 from soundseek.errors import InputError
-from soundseek_sim.commands.options import MAP_SUFFIXES, add_mesh_options, add_ray, add_seed, add_workers
+from soundseek_sim.commands.options import (
+    MAP_SUFFIXES,
+    add_mesh_options,
+    add_ray,
+    add_seed,
+    add_sounds,
+    add_workers,
+)
 from soundseek_sim.navigation.conditions import MOTIONS, SCENARIOS, SENSORS, Conditions
 
 
@@ -21,32 +29,17 @@ def register(commands: Commands) -> None:
         help="soundseek (default), afp, afp-no-vision, direction, beamforming, random or file.py:Class. "
         "A=FILE gives it weights of its own, which afp-max, gan and ppo need",
     )
-    parser.add_argument(
-        "--map",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="M",
-        help="maps, or folders of them (default: generated buildings that training never saw)",
+    add_paths(
+        parser, "--map", "maps, or folders of them (default: generated buildings that training never saw)"
     )
-    parser.add_argument(
-        "--episodes", type=bounded(int, 1, 10**4), default=100, metavar="N", help="(default 100)"
-    )
-    parser.add_argument(
-        "--episode-file",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="F",
-        help="Habitat's episodes, for the meshes in --map",
-    )
+    add_number(parser, "--episodes", 1, 10**4, 100)
+    add_paths(parser, "--episode-file", "Habitat's episodes, for the meshes in --map")
     parser.add_argument("--acoustics", choices=("builtin", "soundspaces"), default=Conditions.acoustics)
     parser.add_argument(
         "--hrtf", default=Conditions.head, metavar="F", help="a SOFA file (default: a parametric head)"
     )
-    parser.add_argument("--sounds", type=Path, metavar="DIR", help="(default: a ringing phone)")
-    parser.add_argument("--model", type=Path, metavar="F", help="weights (default: the shipped ones)")
+    add_sounds(parser)
+    add_weights(parser)
     parser.add_argument(
         "--scenario",
         choices=SCENARIOS,
@@ -61,13 +54,7 @@ def register(commands: Commands) -> None:
         help="steps of 0.25 m or 10 degrees (the default), a Stretch's speed and acceleration, "
         "or steps through SoundSpaces' observations",
     )
-    parser.add_argument(
-        "--drift",
-        type=bounded(float, 0, 0.2),
-        default=0.0,
-        metavar="X",
-        help="odometry's error, as a share of motion",
-    )
+    add_number(parser, "--drift", 0, 0.2, 0.0, "odometry's error, as a share of motion")
     parser.add_argument(
         "--split",
         choices=("validation", "test"),
@@ -100,7 +87,7 @@ def run(args: argparse.Namespace) -> None:
         mesh_units=args.mesh_units,
         mesh_up=args.mesh_up,
         split=args.split,
-        sounds=tuple(str(path.absolute()) for path in sound_files(args.sounds)) if args.sounds else (),
+        sounds=tuple(str(path.absolute()) for path in sound_files(args.sounds)),
         head=args.hrtf,
         acoustics=args.acoustics,
         scenario=args.scenario,
@@ -108,7 +95,7 @@ def run(args: argparse.Namespace) -> None:
         motion=args.motion,
         drift=args.drift,
         seed=args.seed,
-        model=args.model,
+        weights=args.weights,
     )
     agents = args.agent or [DEFAULT_POLICY]
     results = run_benchmark(

@@ -1,9 +1,9 @@
 """soundseek bench simulator"""
 
 import argparse
-from pathlib import Path
 
-from soundseek.cli import Commands, bounded, picture_path, report
+from soundseek.cli import Commands, picture_path, report
+from soundseek.commands.options import add_number, add_paths
 from soundseek_sim.commands.options import add_mesh_options, add_seed
 
 
@@ -12,22 +12,9 @@ def register(commands: Commands) -> None:
         "simulator", "Time and score the simulator against the SoundSpaces engine.", run
     )
     add = parser.add_argument
-    add(
-        "--map",
-        type=Path,
-        nargs="+",
-        action="extend",
-        metavar="M",
-        help="(default: three generated buildings)",
-    )
-    add("--sources", type=bounded(int, 1, 1000), default=2, metavar="N", help="in each building (default 2)")
-    add(
-        "--windows",
-        type=bounded(int, 1, 40),
-        default=2,
-        metavar="N",
-        help="of the engine's, a source (default 2)",
-    )
+    add_paths(parser, "--map", "(default: three generated buildings)")
+    add_number(parser, "--sources", 1, 1000, 2, "in each building")
+    add_number(parser, "--windows", 1, 40, 2, "of the engine's, a source")
     add("--plot", type=picture_path, metavar="PICTURE", help="draw some fields side by side")
     add_mesh_options(parser)
     add_seed(parser)

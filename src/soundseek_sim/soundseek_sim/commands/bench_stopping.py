@@ -4,8 +4,9 @@ import argparse
 from pathlib import Path
 
 from soundseek.cli import Commands, report
+from soundseek.commands.options import add_policy, add_weights
 from soundseek.errors import InputError
-from soundseek_sim.commands.options import add_seed
+from soundseek_sim.commands.options import add_seed, add_sounds
 
 
 def register(commands: Commands) -> None:
@@ -15,9 +16,9 @@ def register(commands: Commands) -> None:
     parser.add_argument(
         "responses", type=Path, metavar="DIR", help="with an index.csv of file, room, azimuth_deg, distance_m"
     )
-    parser.add_argument("--policy", default="soundseek", metavar="P", help="(default soundseek)")
-    parser.add_argument("--sounds", type=Path, metavar="DIR", help="(default: a ringing phone)")
-    parser.add_argument("--model", type=Path, metavar="F", help="weights (default: the shipped ones)")
+    add_policy(parser)
+    add_sounds(parser)
+    add_weights(parser)
     add_seed(parser)
 
 
@@ -25,12 +26,12 @@ def run(args: argparse.Namespace) -> None:
     from soundseek.hearing import Hearing
     from soundseek_sim.hearing_bench.clips import measured_responses
     from soundseek_sim.navigation.stopping import measure_stopping
-    from soundseek_sim.sounds import load_sound, ringing_phone, sound_files
+    from soundseek_sim.sounds import load_sounds
 
-    sounds = [load_sound(file) for file in sound_files(args.sounds)] if args.sounds else [ringing_phone()]
+    sounds = load_sounds(args.sounds)
     responses = measured_responses(args.responses)
     record = None
-    for record in measure_stopping(responses, sounds, args.policy, Hearing(args.model), args.seed):
+    for record in measure_stopping(responses, sounds, args.policy, Hearing(args.weights), args.seed):
         if record["test"] == "turning":
             text = (
                 "{room}, turning at {distance_m:g} m: {arrivals} arrivals in {runs} runs; "

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 from soundseek.cli import Commands, report
+from soundseek.commands.options import add_policy
 from soundseek_sim.commands.options import add_mesh_options, add_seed
 
 
@@ -14,9 +15,7 @@ def register(commands: Commands) -> None:
         "--map", type=Path, metavar="M", help="(default: a generated home that training never saw)"
     )
     parser.add_argument("--sound", type=Path, metavar="F", help="a recording to play in place of the phone")
-    parser.add_argument(
-        "--policy", default="soundseek", metavar="P", help="soundseek (the default), afp, or file.py:Class"
-    )
+    add_policy(parser)
     parser.add_argument(
         "--out", type=Path, default=Path("out"), metavar="DIR", help="for the picture (default out)"
     )

@@ -2,9 +2,9 @@
 
 import argparse
 from functools import partial
-from pathlib import Path
 
-from soundseek.cli import Commands, bounded, report
+from soundseek.cli import Commands, report
+from soundseek.commands.options import add_number, add_out, add_paths
 from soundseek_sim.commands.options import MAP_SUFFIXES, add_mesh_options, add_ray, add_seed, add_workers
 
 
@@ -12,21 +12,9 @@ def register(commands: Commands) -> None:
     parser = commands.add(
         "generate", "Simulate a data set of acoustic fields. Run it again to resume or extend.", run
     )
-    parser.add_argument(
-        "--out", type=Path, required=True, metavar="DIR", help="a new folder, or one to go on with"
-    )
-    parser.add_argument(
-        "--samples", type=bounded(int, 1, 10**8), default=20000, metavar="N", help="(default 20000)"
-    )
-    parser.add_argument(
-        "--map",
-        type=Path,
-        nargs="+",
-        action="extend",
-        default=[],
-        metavar="M",
-        help="maps, or folders of them (default: generated buildings)",
-    )
+    add_out(parser, "DIR", "a new folder, or one to go on with")
+    add_number(parser, "--samples", 1, 10**8, 20000)
+    add_paths(parser, "--map", "maps, or folders of them (default: generated buildings)")
     add_mesh_options(parser)
     add_seed(parser)
     add_workers(parser)

@@ -1,14 +1,19 @@
-"""Options that several commands share."""
+"""Options and output that the simulator's commands share."""
 
 import argparse
 
-from soundseek.cli import bounded
+from soundseek.cli import bounded, report
+from soundseek.commands.options import add_number, add_paths
 
 MAP_SUFFIXES = (".glb", ".json", ".obj", ".ply", ".yaml", ".yml")
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--seed", type=bounded(int, 0, 2**32 - 1), default=0, metavar="N", help="(default 0)")
+    add_number(parser, "--seed", 0, 2**32 - 1, 0)
+
+
+def add_sounds(parser: argparse.ArgumentParser) -> None:
+    add_paths(parser, "--sounds", "recordings, or folders of them (default: a ringing phone)")
 
 
 def add_workers(parser: argparse.ArgumentParser) -> None:
@@ -32,4 +37,10 @@ def add_mesh_options(parser: argparse.ArgumentParser) -> None:
         choices=["auto", "x", "y", "z"],
         default="auto",
         help="(default: the axis that floors face)",
+    )
+
+
+def report_measure(args: argparse.Namespace, record: dict[str, object]) -> None:
+    report(
+        args, record, "  ".join(f"{name} {value}" for name, value in record.items()).removeprefix("measure ")
     )

@@ -3,7 +3,8 @@
 import argparse
 from pathlib import Path
 
-from soundseek.cli import Commands, bounded, report
+from soundseek.cli import Commands, report
+from soundseek.commands.options import add_number, add_out, add_paths
 from soundseek_sim.commands.options import add_seed, add_workers
 
 
@@ -11,45 +12,12 @@ def register(commands: Commands) -> None:
     parser = commands.add("train", "Train a field predictor on a data set. Run it again to resume.", run)
     add = parser.add_argument
     add("data", type=Path, metavar="DATA", help="a folder that `soundseek generate` made")
-    add(
-        "--out",
-        type=Path,
-        required=True,
-        metavar="DIR",
-        help="for the mixed examples, checkpoints and weights",
-    )
-    add(
-        "--examples",
-        type=bounded(int, 200, 10**9),
-        default=100000,
-        metavar="N",
-        help="to mix (default 100000)",
-    )
-    add("--epochs", type=bounded(int, 1, 1000), default=8, metavar="N", help="passes over them (default 8)")
-    add(
-        "--hrtf",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="F",
-        help="SOFA files or folders, beside parametric heads",
-    )
-    add(
-        "--sounds",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="F",
-        help="files or folders, beside synthetic sounds",
-    )
-    add(
-        "--robot-noise",
-        type=Path,
-        nargs="+",
-        default=[],
-        metavar="F",
-        help="binaural recordings of the robot itself",
-    )
+    add_out(parser, "DIR", "for the mixed examples, checkpoints and weights")
+    add_number(parser, "--examples", 200, 10**9, 100000, "to mix")
+    add_number(parser, "--epochs", 1, 1000, 8, "passes over them")
+    add_paths(parser, "--hrtf", "SOFA files or folders, beside parametric heads")
+    add_paths(parser, "--sounds", "files or folders, beside synthetic sounds")
+    add_paths(parser, "--robot-noise", "binaural recordings of the robot itself")
     add("--label", choices=["energy", "peak"], default="energy", help="peak is the paper's (default energy)")
     add("--architecture", choices=["cues", "paper", "peak", "source"], default="cues", help="(default cues)")
     add("--start-from", type=Path, metavar="F", help="weights to go on from, such as the shipped ones")
@@ -63,15 +31,15 @@ def register(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from soundseek_sim.sounds import SUFFIXES, files_under
+    from soundseek_sim.sounds import files_under, sound_files
     from soundseek_sim.training.loop import rank
     from soundseek_sim.training.mixing import Ingredients
     from soundseek_sim.training.run import Recipe, train
 
     ingredients = Ingredients(
         tuple(files_under(args.hrtf, (".sofa",))),
-        tuple(files_under(args.sounds, SUFFIXES)),
-        tuple(files_under(args.robot_noise, SUFFIXES)),
+        tuple(sound_files(args.sounds)),
+        tuple(sound_files(args.robot_noise)),
         args.label,
     )
     recipe = Recipe(args.examples, args.epochs, args.architecture, args.seed, args.bfloat16, args.start_from)

@@ -1,9 +1,9 @@
 """soundseek train-ppo"""
 
 import argparse
-from pathlib import Path
 
 from soundseek.cli import Commands, bounded, report
+from soundseek.commands.options import add_out, add_paths
 from soundseek_sim.commands.options import add_seed
 
 
@@ -12,17 +12,17 @@ def register(commands: Commands) -> None:
         "train-ppo", "Train the reinforcement learning baseline. Run it again to resume.", run
     )
     add = parser.add_argument
-    add("--out", type=Path, required=True, metavar="F", help="the weights, for `--agent ppo=F`")
+    add_out(parser, "F", "the weights, for `--agent ppo=F`")
     add("--steps", type=bounded(int, 1, 10**9), default=10**6, metavar="N", help="(default 1000000)")
-    add("--hrtf", type=Path, nargs="+", default=[], metavar="F", help="up to 16 (default: parametric)")
-    add("--sounds", type=Path, nargs="+", default=[], metavar="F", help="(default: a ringing phone)")
+    add_paths(parser, "--hrtf", "up to 16 (default: parametric)")
+    add_paths(parser, "--sounds", "(default: a ringing phone)")
     add_seed(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     from soundseek_sim.navigation.ppo import train_ppo
-    from soundseek_sim.sounds import SUFFIXES, files_under
+    from soundseek_sim.sounds import files_under, sound_files
 
-    sounds, heads = files_under(args.sounds, SUFFIXES), files_under(args.hrtf, (".sofa",))
+    sounds, heads = sound_files(args.sounds), files_under(args.hrtf, (".sofa",))
     steps = train_ppo(args.out, args.steps, sounds, heads, args.seed)
     report(args, {"weights": str(args.out), "steps": steps}, f"{args.out}: {steps} steps")

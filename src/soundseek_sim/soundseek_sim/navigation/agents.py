@@ -1,7 +1,9 @@
 """The benchmark's agents: each is a way of hearing and a policy."""
 
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -26,19 +28,24 @@ class Agent:
     hearing: Hearing | None = None  # if `hear` is no more than this
 
 
-def weights_of(agent: str) -> Path | None:
-    """The file in `name=FILE`."""
-    return Path(file) if (file := agent.partition("=")[2]) else None
+def files_of(agent: str) -> list[Path]:
+    """The code of a user's policy, and the weights in `name=FILE`."""
+    name, _, weights = agent.partition("=")
+    code = name.rpartition(":")[0]
+    if code and not code.endswith(".py"):
+        code = inspect.getfile(import_module(code))
+    return [Path(file) for file in (code, weights) if file]
 
 
-def make_agent(agent: str, model: Path | None = None) -> Agent:
+def make_agent(agent: str, weights: Path | None = None) -> Agent:
     """A baseline, or any policy that `make_policy` knows. As `name=FILE`, it has weights of its own."""
-    name, own = agent.partition("=")[0], weights_of(agent)
+    name, _, file = agent.partition("=")
+    own = Path(file) if file else None
     if name in ("gan", "afp-max", "ppo"):
         if own is None:
             raise InputError(name, f"its weights do not ship. Train them, and give {name}=FILE")
         return _trained(name, own)
-    hearing = Hearing(own or model)
+    hearing = Hearing(own or weights)
 
     def hear(window: np.ndarray, depth: DepthImage | None, time_s: float) -> Estimate:
         return hearing.hear(window, RATE_HZ, depth, time_s)

@@ -19,7 +19,7 @@ from soundseek.weights_file import DEFAULT_WEIGHTS
 from soundseek_sim.episodes import distance_m, sample_episode
 from soundseek_sim.folders import claim_folder
 from soundseek_sim.heads import load_head
-from soundseek_sim.navigation.agents import make_agent, weights_of
+from soundseek_sim.navigation.agents import files_of, make_agent
 from soundseek_sim.navigation.conditions import Conditions
 from soundseek_sim.navigation.habitat_episodes import Listed, episode_of, read_episodes
 from soundseek_sim.navigation.rollout import ROLLOUTS, Run
@@ -52,7 +52,8 @@ def run_benchmark(
     records: dict[str, dict[int, Record]] = {agent: {} for agent in agents}
     if folder:
         claim_folder(folder, _identity(conditions))
-        records = {agent: dict(_stored(folder, agent, episodes)) for agent in agents}
+        folders = {agent: folder / _folder_name(agent) for agent in agents}
+        records = {agent: dict(_stored(folders[agent], episodes)) for agent in agents}
     jobs = [(index, [agent for agent in records if index not in records[agent]]) for index in range(episodes)]
     jobs = sorted((job for job in jobs if job[1]), key=lambda job: _map_of(conditions, job[0]) or "")
     results = run_jobs(partial(_run_episode, conditions, pictures), jobs, workers, ray_address)
@@ -60,7 +61,7 @@ def run_benchmark(
         for record, picture in result:
             records[record["agent"]][record["episode"]] = record
             if folder:
-                _store(folder, record, picture)
+                _store(folders[record["agent"]], record, picture)
     return {agent: [found[index] for index in range(episodes)] for agent, found in records.items()}
 
 
@@ -92,7 +93,7 @@ def _run_episode(
     stage = make_stage(conditions, index)
     results: list[tuple[Record, bytes]] = []
     for name in agents:
-        agent = _make_agent(name, conditions.model)
+        agent = _make_agent(name, conditions.weights)
         run = ROLLOUTS[conditions.motion](stage, agent, conditions.sensors, conditions.drift)
         record = {"agent": name, "episode": index, "map": stage.scene.name, **_outcome(run)}
         results.append((record, _picture(run, record) if pictures else b""))
@@ -152,7 +153,7 @@ def _scene_of(conditions: Conditions, index: int) -> Scene:
 def _check_inputs(conditions: Conditions, agents: Sequence[str]) -> None:
     """Fail now, and not an hour into the run."""
     for agent in agents:
-        _make_agent(agent, conditions.model)
+        _make_agent(agent, conditions.weights)
     _load_head(conditions.head)
     for path in conditions.sounds:
         load_sound(path)
@@ -161,29 +162,27 @@ def _check_inputs(conditions: Conditions, agents: Sequence[str]) -> None:
 
 
 def _identity(conditions: Conditions) -> dict[str, Any]:
-    weights = (conditions.model or DEFAULT_WEIGHTS).read_bytes()
+    weights = (conditions.weights or DEFAULT_WEIGHTS).read_bytes()
     return {
         "format": FORMAT,
         "version": VERSION,
         **dataclasses.asdict(conditions),
-        "model": hashlib.sha256(weights).hexdigest(),
+        "weights": hashlib.sha256(weights).hexdigest(),
     }
 
 
-def _file_of(folder: Path, agent: str, index: int) -> Path:
-    return folder / _folder_name(agent) / f"{index:05d}.json"
+def _file_of(folder: Path, index: int) -> Path:
+    return folder / f"{index:05d}.json"
 
 
-@lru_cache(16)
 def _folder_name(agent: str) -> str:
-    """Weights go by their hash, so that new ones under an old name do not resume the old ones' run."""
-    if weights := weights_of(agent):
-        agent = f"{agent.partition('=')[0]}-{hashlib.sha256(weights.read_bytes()).hexdigest()[:8]}"
-    return re.sub(r"[^\w.-]", "+", agent)
+    """An agent's own files go by their hash, so that new ones under an old name do not resume the old run."""
+    hashes = (hashlib.sha256(file.read_bytes()).hexdigest()[:8] for file in files_of(agent))
+    return re.sub(r"[^\w.-]", "+", "-".join([Path(agent.partition("=")[0]).name, *hashes]))
 
 
 def _store(folder: Path, record: Record, picture: bytes) -> None:
-    file = _file_of(folder, record["agent"], record["episode"])
+    file = _file_of(folder, record["episode"])
     if picture:
         with replacing(file.with_suffix(".png")) as unfinished:
             unfinished.write_bytes(picture)
@@ -191,9 +190,9 @@ def _store(folder: Path, record: Record, picture: bytes) -> None:
         unfinished.write_text(json.dumps(record, allow_nan=False) + "\n")
 
 
-def _stored(folder: Path, agent: str, episodes: int) -> Iterator[tuple[int, Record]]:
+def _stored(folder: Path, episodes: int) -> Iterator[tuple[int, Record]]:
     for index in range(episodes):
-        file = _file_of(folder, agent, index)
+        file = _file_of(folder, index)
         if file.exists():
             try:
                 record = json.loads(file.read_bytes())

@@ -30,4 +30,4 @@ class Conditions:
     motion: str = "steps"
     drift: float = 0.0
     seed: int = 0
-    model: Path | None = None  # none means the shipped one
+    weights: Path | None = None  # none means the shipped one

@@ -72,10 +72,8 @@ Watcher = Callable[[Run], None]
 def run_in_steps(
     stage: Stage, agent: Agent, sensors: str = "depth", drift: float = 0.0, watch: Watcher | None = None
 ) -> Run:
-    scene, episode = stage.scene, stage.episode
-    base = Base(scene, episode.start, drift=drift, seed=episode.seed)
-    seek = Seek(agent.policy(episode.seed), (MAX_STEPS - 1) * STEP_S)
-    run = Run(stage, Show(stage, STEP_M / STEP_S), base, seek, [base.pose])
+    run = _start_in_steps(stage, agent, drift)
+    scene, base, seek = stage.scene, run.base, run.seek
     body = StepAgent(seek, given_map=true_map(scene) if sensors == "map" else None)
     while not seek.result:
         time_s = WINDOW_S + run.time_s
@@ -98,10 +96,8 @@ def run_as_in_habitat(
         raise InputError(
             "--motion habitat", "it takes soundseek, afp or a policy of your own, with --sensors depth"
         )
-    scene, episode = stage.scene, stage.episode
-    base = Base(scene, episode.start, drift=drift, seed=episode.seed)
-    seek = Seek(agent.policy(episode.seed), (MAX_STEPS - 1) * STEP_S)
-    run = Run(stage, Show(stage, STEP_M / STEP_S), base, seek, [base.pose])
+    run = _start_in_steps(stage, agent, drift)
+    scene, episode, base, seek = stage.scene, stage.episode, run.base, run.seek
     visitor = SoundseekAgent(hearing=agent.hearing, radius_m=STRETCH.radius_m)
     visitor.reset(seek)
     while not seek.result:
@@ -163,6 +159,12 @@ def run_continuously(
 
 
 ROLLOUTS = {"steps": run_in_steps, "stretch": run_continuously, "habitat": run_as_in_habitat}
+
+
+def _start_in_steps(stage: Stage, agent: Agent, drift: float) -> Run:
+    base = Base(stage.scene, stage.episode.start, drift=drift, seed=stage.episode.seed)
+    seek = Seek(agent.policy(stage.episode.seed), (MAX_STEPS - 1) * STEP_S)
+    return Run(stage, Show(stage, STEP_M / STEP_S), base, seek, [base.pose])
 
 
 def _close_step(run: Run, agent: Agent, watch: Watcher | None) -> None:

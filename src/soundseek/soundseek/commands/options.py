@@ -1,0 +1,56 @@
+"""Options that several commands share."""
+
+import argparse
+from pathlib import Path
+
+from soundseek.cli import bounded
+
+Parser = argparse.ArgumentParser
+
+
+def add_number(parser: Parser, name: str, low: float, high: float, default: float, meaning: str = "") -> None:
+    """Of the default's type."""
+    parser.add_argument(
+        name,
+        type=bounded(type(default), low, high),
+        default=default,
+        metavar="N" if isinstance(default, int) else "X",
+        help=f"{meaning} (default {default:.10g})".lstrip(),
+    )
+
+
+def add_paths(parser: Parser, name: str, meaning: str) -> None:
+    """Any number of files. Giving the option again adds more."""
+    parser.add_argument(name, type=Path, nargs="+", action="extend", default=[], metavar="F", help=meaning)
+
+
+def add_out(parser: Parser, metavar: str, meaning: str) -> None:
+    parser.add_argument("--out", type=Path, required=True, metavar=metavar, help=meaning)
+
+
+def add_channels(parser: Parser) -> None:
+    parser.add_argument(
+        "--channels", type=bounded(int, 1, 1024), nargs=2, metavar=("LEFT", "RIGHT"), help="counted from 1"
+    )
+
+
+def add_weights(parser: Parser) -> None:
+    parser.add_argument(
+        "--weights", type=Path, metavar="F", help="from `soundseek train` (default: the shipped ones)"
+    )
+
+
+def add_band_errors(parser: Parser) -> None:
+    parser.add_argument(
+        "--band-errors", type=Path, metavar="F", help="from `soundseek gap` (default: the shipped ones)"
+    )
+
+
+def add_calibration(parser: Parser) -> None:
+    parser.add_argument("--calibration", type=Path, metavar="F", help="from `soundseek calibrate fit`")
+
+
+def add_policy(parser: Parser) -> None:
+    parser.add_argument(
+        "--policy", default="soundseek", metavar="P", help="soundseek (the default), afp, or file.py:Class"
+    )

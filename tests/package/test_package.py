@@ -1,0 +1,48 @@
+"""Each Python package links to this folder as its `test`, so that `colcon test` checks it as installed."""
+
+import re
+from importlib.metadata import distribution
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+SOURCES = Path(__file__).resolve().parents[2] / "src"
+PACKAGES = sorted(file.parent for file in SOURCES.glob("*/setup.py"))
+DEBIAN = ("matplotlib", "numba", "numpy", "scipy", "shapely", "soundfile", "tqdm", "yaml")
+ROSDEP_KEYS = {name: f"python3-{name}" for name in DEBIAN}
+ROSDEP_KEYS |= {"PIL": "python3-pil", "sounddevice": "python3-sounddevice-pip"}
+ROS_NAME = re.compile(r"\w+_(msgs|srvs|interfaces)|soundseek\w*|rclpy|launch(_ros)?|ament_index_python")
+NODES = {"soundseek_afp", "soundseek_seek", "soundseek_stretch"}
+RUN = {
+    "soundseek_bringup": {*NODES, "ros2launch", "tf2_ros"},
+    "soundseek_head": {"portaudio"},
+    "soundseek_simbridge": NODES - {"soundseek_seek"},
+}
+
+
+@pytest.fixture(params=[Path.cwd()] if Path.cwd() in PACKAGES else PACKAGES, ids=lambda folder: folder.name)
+def package(request):
+    return request.param
+
+
+def test_package_xml_names_what_the_code_uses(package):
+    code = "".join(
+        file.read_text() for file in [*(package / package.name).rglob("*.py"), *package.glob("launch/*.py")]
+    )
+    imported = set(re.findall(r"^\s*(?:from|import) (\w+)", code, re.MULTILINE)) - {package.name}
+    needed = {
+        ROSDEP_KEYS.get(name, name) for name in imported if name in ROSDEP_KEYS or ROS_NAME.fullmatch(name)
+    }
+    declared = {element.text for element in ElementTree.parse(package / "package.xml").iter("exec_depend")}
+    assert needed <= declared
+    # Beyond those, only what it starts as programs.
+    assert declared - needed == RUN.get(package.name, set())
+
+
+def test_its_programs_and_commands_load(package):
+    entries = distribution(package.name).entry_points
+    loaded = [
+        entry.load() for entry in entries if entry.group != "soundseek.architectures"
+    ]  # which needs torch
+    assert loaded and all(map(callable, loaded))
