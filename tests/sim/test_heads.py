@@ -30,6 +30,8 @@ def write_head(path, change=""):
         flat = np.cos(elevations)
         sofa.SourcePosition = np.c_[flat * np.cos(azimuths), flat * np.sin(azimuths), np.sin(elevations)]
         sofa.SourcePosition_Type, sofa.SourcePosition_Units = "cartesian", "metre"
+    if change == "radians":
+        sofa.SourcePosition[:, :2] = np.c_[azimuths, elevations]
     if change == "turned":
         sofa.ListenerView = [0, 1, 0]
         sofa.SourcePosition[:, 0] = (sofa.SourcePosition[:, 0] + 90) % 360
@@ -64,6 +66,7 @@ def test_bad_sofa_is_named(tmp_path):
     (tmp_path / "text.sofa").write_text("hello")
     causes = {
         write_head(tmp_path / "a.sofa", "mirrored"): "mirrored",
+        write_head(tmp_path / "b.sofa", "radians"): "in degrees",
         tmp_path / "text.sofa": "not a SOFA",
         "x": "no such",
     }

@@ -50,6 +50,8 @@ def test_ros_map_gives_the_room_that_it_draws(tmp_path, options):
         ("map.pgm", "gone.pgm", "gone.pgm"),
         ("origin: [", "origin: [[", "not valid YAML"),
         ("0.196", "0", "no free space"),
+        ("negate", "mdoe: raw\nnegate", "key mdoe"),
+        ("negate", "mode: row\nnegate", "mode is row"),
     ],
 )
 def test_bad_ros_map_is_named(tmp_path, old, new, cause):
@@ -57,6 +59,16 @@ def test_bad_ros_map_is_named(tmp_path, old, new, cause):
     path.write_text(path.read_text().replace(old, new))
     with pytest.raises(InputError, match=cause):
         load_scene(path)
+
+
+def test_a_raw_map_saved_on_windows_gives_its_room(tmp_path):
+    path = room_map(tmp_path)
+    grey = np.asarray(Image.open(tmp_path / "map.pgm"))
+    Image.fromarray(np.select([grey == 254, grey == 0], [0, 100], 255).astype(np.uint8)).save(
+        tmp_path / "raw.png"
+    )
+    path.write_text(path.read_text().replace("map.pgm", ".\\raw.png") + "mode: Raw", newline="\r\n")
+    assert load_scene(path).scan(Pose(2, 2), ROUND_RAD) == pytest.approx([5, 2.5, 1, 1.5], abs=0.05)
 
 
 def test_houseexpo_outline_may_cross_itself(tmp_path):

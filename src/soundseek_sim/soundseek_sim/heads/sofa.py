@@ -21,6 +21,8 @@ _NEIGHBOURS = 4
 def load_head(path: str | Path) -> Head:
     path = Path(path)
     responses, rate_hz, delays_s, directions, left_first = _read(path)
+    if min(directions[:, 1].max(), -directions[:, 1].min()) < 0.5:
+        raise InputError(path, "its sources do not reach 30° to each side. Are its angles in degrees?")
     side = directions[:, 1] @ np.log(np.square(responses).sum(axis=2) + 1e-30) @ [1, -1]
     if side < 0:
         # ReceiverPosition alone is not trusted: some tools wrote it with the wrong sign.

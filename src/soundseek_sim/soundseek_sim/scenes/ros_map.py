@@ -1,5 +1,6 @@
 """A building from a ROS map_server map."""
 
+from difflib import get_close_matches
 from pathlib import Path
 
 import contourpy
@@ -53,6 +54,11 @@ def _read(path: Path) -> tuple[np.ndarray, float, Pose]:
         raise InputError(path, f"not valid YAML: {' '.join(str(error).split())}") from error
     if missing := [key for key in _REQUIRED if not isinstance(meta, dict) or meta.get(key) is None]:
         raise InputError(path, f"not a whole map_server map: it lacks {', '.join(missing)}")
+    for key in set(map(str, meta)) - {"mode"}:
+        if get_close_matches(key.lower(), ["mode"], cutoff=0.7):
+            raise InputError(path, f"it has the key {key}. Is that mode?")
+    if (mode := str(meta.get("mode", "trinary")).lower()) not in ("trinary", "scale", "raw"):
+        raise InputError(path, f"its mode is {mode}, and must be trinary, scale or raw")
     try:
         resolution_m, threshold = float(meta["resolution"]), float(meta["free_thresh"])
         origin, negate = Pose(*map(float, meta["origin"])), bool(int(meta["negate"]))
@@ -62,8 +68,8 @@ def _read(path: Path) -> tuple[np.ndarray, float, Pose]:
         ) from error
     if not (0.001 <= resolution_m <= 1 and np.isfinite(origin).all()):
         raise InputError(path, "the origin must be finite, and the resolution from 0.001 to 1 m a pixel")
-    grey, opaque = _pixels(path, path.parent / str(meta["image"]))
-    occupancy = grey / 100 if meta.get("mode") == "raw" else grey / 255 if negate else 1 - grey / 255
+    grey, opaque = _pixels(path, path.parent / str(meta["image"]).replace("\\", "/"))
+    occupancy = grey / 100 if mode == "raw" else grey / 255 if negate else 1 - grey / 255
     return ((occupancy < min(threshold, _UNKNOWN)) & opaque)[::-1].astype(np.uint8), resolution_m, origin
 
 
@@ -83,9 +89,9 @@ def _pixels(path: Path, image_path: Path) -> tuple[np.ndarray, np.ndarray]:
 def _indoors(path: Path, free: np.ndarray, resolution_m: float) -> np.ndarray:
     """The largest free region, but for the white paper round a drawn plan."""
     regions, count = ndimage.label(free)
-    if not count:
-        raise InputError(path, "it has no free space. Check negate and free_thresh")
     areas_m2 = np.bincount(regions.ravel())[1:] * resolution_m**2
+    if areas_m2.max(initial=0) < 1:
+        raise InputError(path, "it has no free space. Check negate, free_thresh and resolution")
     rim = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
     enclosed_m2 = areas_m2 * (np.bincount(rim, minlength=count + 1)[1:] < 0.9 * len(rim))
     return regions == 1 + (enclosed_m2 if enclosed_m2.max() >= _SMALLEST_BUILDING_M2 else areas_m2).argmax()
