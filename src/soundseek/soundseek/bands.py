@@ -9,7 +9,7 @@ import numpy as np
 
 from soundseek.errors import InputError
 from soundseek.features import in_band
-from soundseek.files import replacing
+from soundseek.files import replacing, within_limit
 from soundseek.weights_file import SHIPPED
 
 STRATEGIES = ("all", "best", "energy", "adaptive")
@@ -56,7 +56,7 @@ class BandErrors(NamedTuple):
     @classmethod
     def load(cls, path: Path) -> "BandErrors":
         try:
-            about = json.loads(path.read_bytes())
+            about = json.loads(within_limit(path, 1).read_bytes())
             if (about["format"], about["version"]) != (FORMAT, VERSION):
                 raise InputError(
                     path, f"it holds {about['format']} of version {about['version']}, not {VERSION}"

@@ -20,6 +20,7 @@ from soundseek.hearing import Hearing
 from soundseek.recordings import ear_blocks
 from soundseek.tables import Row, read_index
 
+MAX_RECORDINGS = 5000  # a second of each is held in memory
 GRID_STEP_M = 1.5
 # The paper's nine measuring points: the centres of the field's 3 x 3 blocks.
 GRID_POINTS_M = FIELD_POINTS_M[1::3, 1::3].reshape(-1, 2)
@@ -58,6 +59,8 @@ def load_trials(folder: Path, channels: tuple[int, int] | None = None) -> list[T
     """From index.csv, whose columns are file, position, x_m, y_m, or else file, azimuth_deg, distance_m."""
     index = folder / "index.csv"
     rows = read_index(index, ("file",))
+    if len(rows) > MAX_RECORDINGS:
+        raise InputError(index, f"it lists {len(rows):,} recordings, and the limit is {MAX_RECORDINGS:,}")
     if not rows[0].text("position"):
         peaks_m = [
             inferred_peak_m(math.radians(row.number("azimuth_deg")), row.number("distance_m")) for row in rows
@@ -96,7 +99,9 @@ def _loudest_second(row: Row, channels: tuple[int, int] | None) -> tuple[np.ndar
         for block in ear_blocks(recording, channels)
         for start in range(0, block.shape[1], size)
     )
-    return max(seconds, key=lambda second: second.var(axis=1).sum() * second.shape[1]), recording.rate_hz
+    return max(
+        seconds, key=lambda second: second.var(axis=1).sum() * second.shape[1]
+    ).copy(), recording.rate_hz
 
 
 def band_misses_m(hearing: Hearing, trials: Sequence[Trial], bands_hz: Sequence[Band]) -> np.ndarray:

@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 import yaml
 
 from soundseek.errors import InputError
+from soundseek.files import within_limit
 
 Settings = TypeVar("Settings")
 Config = dict[str, dict[str, Any]]
@@ -77,7 +78,7 @@ def validate(kind: type[Settings], node_name: str, given: Mapping[str, Any]) -> 
 def read_sections(file: Path) -> Config:
     """Each node's parameters, whatever its namespace."""
     try:
-        sections = yaml.safe_load(file.read_bytes()) or {}
+        sections = yaml.safe_load(within_limit(file, 1).read_bytes()) or {}
     except (OSError, yaml.YAMLError) as error:
         raise InputError(file, f"cannot read this parameter file: {error}") from error
     if not isinstance(sections, dict):

@@ -9,8 +9,9 @@ from itertools import zip_longest
 from pathlib import Path
 
 from soundseek.errors import InputError
+from soundseek.files import within_limit
 
-MAX_BYTES = 50 << 20
+MAX_MB = 50
 
 
 class Row:
@@ -55,14 +56,10 @@ def _is_alike(given: str, wanted: str) -> bool:
     ).ratio() > 0.85
 
 
-def read_index(path: Path, columns: Sequence[str], most_bytes: int = MAX_BYTES) -> list[Row]:
+def read_index(path: Path, columns: Sequence[str], limit_mb: int = MAX_MB) -> list[Row]:
     """The rows below the header, which is the first line that names all of `columns`."""
-    if not path.is_file():
-        raise InputError(path, "no such file")
-    if path.stat().st_size > most_bytes:
-        raise InputError(path, f"it is over {most_bytes >> 20} MB, which is the limit")
     try:
-        lines = path.read_text("utf-8-sig").splitlines()
+        lines = within_limit(path, limit_mb).read_text("utf-8-sig").splitlines()
         for delimiter in ",;\t":
             table = [
                 [cell.strip() for cell in row]

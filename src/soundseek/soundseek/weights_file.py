@@ -11,9 +11,10 @@ from safetensors.numpy import save
 
 from soundseek.errors import InputError
 from soundseek.features import SETTINGS
-from soundseek.files import replacing
+from soundseek.files import replacing, within_limit
 
 WEIGHTS, CALIBRATION, VERSION = "soundseek weights", "soundseek calibration", 1
+MAX_MB = 1024
 SHIPPED = Path(__file__).parent / "weights"
 DEFAULT_WEIGHTS = SHIPPED / "afp.safetensors"
 _MAKERS = {WEIGHTS: "weights that `soundseek train`", CALIBRATION: "a calibration that `soundseek calibrate`"}
@@ -41,10 +42,8 @@ def save_weights(path: Path, weights: Weights, kind: str = WEIGHTS) -> None:
 
 
 def load_weights(path: Path, kind: str = WEIGHTS) -> Weights:
-    if not path.is_file():
-        raise InputError(path, "no such file")
     try:
-        with safe_open(path, "numpy") as file:
+        with safe_open(within_limit(path, MAX_MB), "numpy") as file:
             about = json.loads(file.metadata()["soundseek"])
             if about["format"] != kind:
                 raise InputError(path, f"it holds {about['format']}, not {kind}")

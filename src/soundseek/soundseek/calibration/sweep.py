@@ -85,7 +85,7 @@ def record_sweep(
 def label_from_mocap(folder: Path, source: int, mocap: Path) -> None:
     """Give one source's rows the directions that motion capture saw in the middle of each recording."""
     # A marker that is hidden leaves its cells empty.
-    seen = [row for row in read_index(mocap, MOCAP_COLUMNS, 500 << 20) if all(map(row.text, MOCAP_COLUMNS))]
+    seen = [row for row in read_index(mocap, MOCAP_COLUMNS, 500) if all(map(row.text, MOCAP_COLUMNS))]
     times_s = np.array([row.number("time_s") for row in seen])
     rows = read_sweeps(folder)
     for row in rows.values():

@@ -9,10 +9,11 @@ import sofar
 from scipy.spatial import KDTree
 
 from soundseek.errors import InputError
+from soundseek.files import within_limit
 from soundseek.geometry import unit_vectors
 from soundseek_sim.heads.head import DIRECTIONS, FREQUENCIES_HZ, Head, delayed, tabled_head
 
-MAX_BYTES = 1 << 30
+MAX_MB = 1024
 # From each onset: the head and the torso, but not the room that they were measured in.
 _KEPT_S = np.array([-0.0006, -0.0003, 0.003, 0.005])
 _NEIGHBOURS = 4
@@ -36,12 +37,8 @@ def load_head(path: str | Path) -> Head:
 
 
 def _read(path: Path) -> tuple[np.ndarray, float, np.ndarray, np.ndarray, bool]:
-    if not path.is_file():
-        raise InputError(path, "no such file")
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(path, "it is over 1 GB, which is the limit for a head")
     try:
-        with sofar.SofaStream(str(path)) as sofa:
+        with sofar.SofaStream(str(within_limit(path, MAX_MB))) as sofa:
             if sofa.GLOBAL_DataType != "FIR":
                 raise InputError(path, f"it holds {sofa.GLOBAL_DataType} data, not impulse responses (FIR)")
             responses, rate_hz = np.array(sofa.Data_IR[:], np.float32), float(sofa.Data_SamplingRate[:][0])

@@ -7,16 +7,18 @@ import numpy as np
 import shapely
 
 from soundseek.errors import InputError
+from soundseek.files import within_limit
 from soundseek_sim.scenes.plan import raise_plan
 from soundseek_sim.scenes.scene import Scene
 
+MAX_MB = 10
 # The outlines were traced from pixels of 1 cm.
 _PIXEL_NOISE_M = 0.025
 
 
 def load_houseexpo(path: Path) -> Scene:
     try:
-        outline_m = np.array(json.loads(path.read_bytes())["verts"], float)
+        outline_m = np.array(json.loads(within_limit(path, MAX_MB).read_bytes())["verts"], float)
         if not np.isfinite(outline_m).all():
             raise ValueError("a corner is not a number")
         outline = shapely.Polygon(outline_m)

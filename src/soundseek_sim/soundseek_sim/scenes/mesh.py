@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from soundseek.errors import InputError
+from soundseek.files import within_limit
 from soundseek_sim.materials import LIVED_IN, UPHOLSTERY, WOODEN_FURNITURE
 from soundseek_sim.scenes.air import TALL_M
 from soundseek_sim.scenes.plan import MIN_FLOOR_M2, slab
 from soundseek_sim.scenes.scene import RESOLUTION_M, Scene, grid_round
 
-MAX_BYTES, MAX_TRIANGLES = 2 << 30, 10_000_000
+MAX_MB, MAX_TRIANGLES = 2048, 10_000_000
 _METRES = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 # Turns, not mirrors, that bring each axis up.
 _TURNS: dict[str, ArrayLike] = {
@@ -61,8 +62,7 @@ def load_mesh(path: Path, units: str = "m", up: str = "auto") -> Scene:
 
 
 def _read(path: Path) -> np.ndarray:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(path, "it is over 2 GB, which is the limit for a mesh")
+    within_limit(path, MAX_MB)
     try:
         mesh = trimesh.load_mesh(path, process=False, skip_materials=True)
         triangles = np.array(mesh.triangles)

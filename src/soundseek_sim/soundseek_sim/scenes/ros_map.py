@@ -11,10 +11,11 @@ from PIL import Image
 from scipy import ndimage
 
 from soundseek.errors import InputError
+from soundseek.files import within_limit
 from soundseek.geometry import Pose
 from soundseek_sim.materials import WOODEN_FURNITURE
 from soundseek_sim.scenes.plan import Block, raise_plan
-from soundseek_sim.scenes.scene import Scene
+from soundseek_sim.scenes.scene import Scene, check_side
 
 MAX_PIXELS = 50_000_000
 _REQUIRED = ("image", "resolution", "origin", "negate", "free_thresh")
@@ -30,9 +31,13 @@ def load_ros_map(path: Path) -> Scene:
     free, resolution_m, origin = _read(path)
     width = max(1, round(_STRAY_BEAM_M / resolution_m))
     indoors = _indoors(path, ndimage.grey_opening(free, size=width), resolution_m)
+    # SLAM leaves wide margins round a building.
+    [(rows, columns)] = ndimage.find_objects(indoors.view(np.uint8))
+    indoors, corner = indoors[rows, columns], np.array([columns.start, rows.start])
+    check_side(str(path), max(indoors.shape) * resolution_m)
     generator = contourpy.contour_generator(z=np.pad(indoors, 1), line_type=contourpy.LineType.Separate)
     rings = [
-        shapely.Polygon(origin.to_world((np.asarray(line) - 0.5) * resolution_m))
+        shapely.Polygon(origin.to_world((corner + line - 0.5) * resolution_m))
         for line in generator.lines(0.5)
     ]
     outline, *islands = sorted(rings, key=lambda ring: -ring.area)
@@ -49,7 +54,7 @@ def load_ros_map(path: Path) -> Scene:
 
 def _read(path: Path) -> tuple[np.ndarray, float, Pose]:
     try:
-        meta = yaml.safe_load(path.read_bytes())
+        meta = yaml.safe_load(within_limit(path, 1).read_bytes())
     except yaml.YAMLError as error:
         raise InputError(path, f"not valid YAML: {' '.join(str(error).split())}") from error
     if missing := [key for key in _REQUIRED if not isinstance(meta, dict) or meta.get(key) is None]:
@@ -69,8 +74,9 @@ def _read(path: Path) -> tuple[np.ndarray, float, Pose]:
     if not (0.001 <= resolution_m <= 1 and np.isfinite(origin).all()):
         raise InputError(path, "the origin must be finite, and the resolution from 0.001 to 1 m a pixel")
     grey, opaque = _pixels(path, path.parent / str(meta["image"]).replace("\\", "/"))
-    occupancy = grey / 100 if mode == "raw" else grey / 255 if negate else 1 - grey / 255
-    return ((occupancy < min(threshold, _UNKNOWN)) & opaque)[::-1].astype(np.uint8), resolution_m, origin
+    below = min(threshold, _UNKNOWN)
+    free = grey < 100 * below if mode == "raw" else grey < 255 * below if negate else grey > 255 * (1 - below)
+    return (free & opaque)[::-1].astype(np.uint8), resolution_m, origin
 
 
 def _pixels(path: Path, image_path: Path) -> tuple[np.ndarray, np.ndarray]:
@@ -80,6 +86,8 @@ def _pixels(path: Path, image_path: Path) -> tuple[np.ndarray, np.ndarray]:
                 raise InputError(path, f"its image has over {MAX_PIXELS:,} pixels, which is the limit")
             if image.mode.startswith("I"):
                 return np.asarray(image, np.float32) / 257, np.array(True)
+            if image.mode == "L" and "transparency" not in image.info:
+                return np.asarray(image), np.array(True)
             colours = np.asarray(image.convert("RGBA"))
     except (OSError, ValueError, Image.DecompressionBombError) as error:
         raise InputError(path, f"cannot read its image {image_path}: {error}") from error

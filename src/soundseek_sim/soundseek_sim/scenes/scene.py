@@ -125,6 +125,13 @@ def _rays(origins_m: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np
     return origins, np.ascontiguousarray(directions, np.float32)
 
 
+def check_side(name: str, side_m: float) -> None:
+    if not side_m <= MAX_SIDE_M:
+        raise InputError(
+            name, f"it is {side_m:.0f} m across; the limit is {MAX_SIDE_M:.0f} m. Check its units"
+        )
+
+
 def grid_round(name: str, low_m: ArrayLike, high_m: ArrayLike) -> Grid:
     """A scene's grid for these bounds, with a margin of outside all round."""
     size_m = np.subtract(high_m, low_m)
@@ -132,10 +139,7 @@ def grid_round(name: str, low_m: ArrayLike, high_m: ArrayLike) -> Grid:
         raise InputError(
             name, f"it lies over {_FARTHEST_ORIGIN_M:.0f} m from its origin. Move the origin to it"
         )
-    if not size_m.max() <= MAX_SIDE_M:
-        raise InputError(
-            name, f"it is {size_m.max():.0f} m across; the limit is {MAX_SIDE_M:.0f} m. Check its units"
-        )
+    check_side(name, size_m.max())
     columns, rows = (np.ceil(size_m / RESOLUTION_M / 2).astype(int) + 4) * 2
     x_m, y_m = np.asarray(low_m) - 4.5 * RESOLUTION_M
     return Grid(float(x_m), float(y_m), RESOLUTION_M, (int(rows), int(columns)))
