@@ -14,7 +14,6 @@ from soundseek_sim.parallel import run_jobs
 from soundseek_sim.training.mixing import Example, Ingredients, mix
 
 _SHARDS_PER_CHUNK = 10
-EXAMPLES_PER_CHUNK = _SHARDS_PER_CHUNK * SAMPLES_PER_SHARD
 _LABELS = ("heard", "field_db", "azimuth_rad", "elevation_rad", "distance_m", "source_xy_m")
 
 Encoder = Callable[[Example], dict[str, np.ndarray]]
