@@ -34,7 +34,7 @@ _MOTION = {"bearings": 1.0, "level change": 0.8, "distance change": 1.2}
 _CLIPS = {"distances": 0.4, "fields": 0.2}
 _LEVEL_SLOPE_DB = 5.2  # for each factor of e in distance; echoes make it less than the open air's 8.7
 _LEVEL_SPREAD_DB = 1.5  # between places, for a steady sound
-_PAUSE_S, _SWELL_DB, _LEAST_TRUST = 3.0, 2.0, 0.05
+_PAUSE_S, _SWELL_DB, _LEAST_TRUST = 3.0, 2.0, 0.2
 _TOWARD_SPREAD_RAD = math.radians(30)
 
 
@@ -109,13 +109,12 @@ class Belief:
         """In the newest window. A loud sound's pauses let a quieter one be heard, or only echoes."""
         now_s, level_db = self._levels[-1]
         under_db = max(db for time_s, db in self._levels if time_s >= now_s - _PAUSE_S) - level_db
-        return max(10 ** (-max(under_db - _SWELL_DB, 0) / 5), _LEAST_TRUST)
+        return max(10 ** (-max(under_db - _SWELL_DB, 0) / 10), _LEAST_TRUST)
 
     def _cues(self, grid: Grid) -> dict[str, np.ndarray]:
         """Each kind of evidence for each cell, summed over the spots."""
         ages = np.arange(len(self.spots), dtype=np.float32)[::-1]
-        trusts = np.array([spot.trust for spot in self.spots], np.float32)
-        weights = _FADING**ages * trusts
+        weights = _FADING**ages
         layers = Layers(
             *np.stack([spot.layers_on(grid) for spot in self.spots], axis=1).reshape(4, len(weights), -1)
         )
@@ -129,7 +128,7 @@ class Belief:
         readings = [spot.reading for spot in self.spots]
         by_level = misfit([-reading.level_db / _LEVEL_SLOPE_DB for reading in readings])
         cues = {
-            "bearings": (weights + _SLOW_FADING**ages * trusts) / 2 @ layers.bearing_logs,
+            "bearings": (weights + _SLOW_FADING**ages) / 2 @ layers.bearing_logs,
             "level change": -by_level * _LEVEL_SLOPE_DB**2 / (2 * self._level_variance_db2()),
             "distance change": -misfit([reading.log_distance for reading in readings]),
             "distances": weights @ layers.distance_logs,

@@ -46,13 +46,12 @@ class _Reading(NamedTuple):
 
 
 class Spot:
-    """Errors at one place repeat, so its windows are averaged, by power. Only a new heading adds weight."""
+    """Errors at one place repeat, so its windows are averaged. Only a new heading adds weight."""
 
     def __init__(self, heard: Heard, trust: float, arrivals: Arrivals) -> None:
         self.xy_m = heard.pose.xy_m
-        self.trust = trust  # of its best window, up to 1
         self._arrivals = arrivals
-        self._headings: dict[int, tuple[deque[float], _Reading]] = {}
+        self._headings: dict[int, tuple[int, _Reading]] = {}
         self._layers: np.ndarray | None = None
         self._first_yaw_rad = heard.pose.yaw_rad
         self._levels: deque[tuple[float, float]] = deque(maxlen=_WINDOWS_AVERAGED)
@@ -70,18 +69,17 @@ class Spot:
         return spread_db / math.sqrt(windows) if windows >= 2 else math.inf
 
     def add(self, heard: Heard, trust: float) -> None:
-        self.trust = max(self.trust, trust)
+        """`trust` is the chance that the window holds the wanted sound."""
         self._levels.append((heard.estimate.time_s, heard.estimate.level_db))
-        reading = _read(heard)
+        reading = _read(heard, trust)
         key = round(wrap_angle(heard.pose.yaw_rad - self._first_yaw_rad) / _HEADING_BIN_RAD)
-        weights, mean = self._headings.get(key, (deque(maxlen=_WINDOWS_AVERAGED), reading))
-        weights.append(10 ** (reading.level_db / 10))
+        windows, mean = self._headings.get(key, (0, reading))
+        windows = min(windows + 1, _WINDOWS_AVERAGED)
         pairs: Iterable[tuple[Any, Any]] = zip(mean, reading, strict=True)
-        mean = _Reading._make(old + (new - old) * weights[-1] / sum(weights) for old, new in pairs)
-        self._headings[key] = weights, mean
-        loudest = [max(weights) for weights, _ in self._headings.values()]
-        means = zip(*(mean for _, mean in self._headings.values()), strict=True)
-        self.reading = _Reading._make(np.average(parts, axis=0, weights=loudest) for parts in means)
+        mean = _Reading._make(old + (new - old) / windows for old, new in pairs)
+        self._headings[key] = windows, mean
+        means = [mean for _, mean in self._headings.values()]
+        self.reading = _Reading._make(sum(parts) / len(means) for parts in zip(*means, strict=True))
         self._layers = None
 
     def retrace(self, arrivals: Arrivals) -> None:
@@ -112,7 +110,7 @@ class Spot:
         return np.stack(layers, dtype=np.float32)
 
 
-def _read(heard: Heard) -> _Reading:
+def _read(heard: Heard, trust: float) -> _Reading:
     estimate = heard.estimate
     azimuths_rad = AZIMUTHS_RAD - heard.pose.yaw_rad  # of each bearing on the map
     spreads_rad = np.hypot(_SPREADS_RAD, heard.turned_rad / math.sqrt(12))[:, None, None]
@@ -124,7 +122,7 @@ def _read(heard: Heard) -> _Reading:
         estimate.field_db, points_m / FIELD_STEP_M + FIELD_SIZE // 2, order=1, mode="nearest"
     )
     return _Reading(
-        _logs(bearings, _STRAY_BEARINGS),
+        _logs(bearings, 1 - trust * (1 - _STRAY_BEARINGS)),
         _logs(distances, _STRAY_DISTANCES),
         field_db,
         estimate.level_db,

@@ -11,6 +11,7 @@ DEFAULT_POLICY = "soundseek"
 POLICIES = {
     "soundseek": "soundseek.policies.fusion:FusionPolicy",
     "afp": "soundseek.policies.afp:AfpPolicy",
+    "afp-strict": "soundseek.policies.afp:StrictAfpPolicy",
     "spin": "soundseek.policies.spin:SpinPolicy",
 }
 _names_in = cache(runpy.run_path)

@@ -67,3 +67,10 @@ class AfpPolicy(Policy):
         if distance_m < self._nearest_m - _PROGRESS_M:
             self._nearest_m, self._nearest_at_s = distance_m, observation.time_s
         return observation.time_s - self._nearest_at_s > GOAL_LIMIT_S
+
+
+class StrictAfpPolicy(AfpPolicy):
+    """With no margin, as in the paper. It suits a network whose field bulges when it is in doubt."""
+
+    def peak_xy_m(self, heard: Heard) -> np.ndarray:
+        return heard.estimate.peak_xy_m

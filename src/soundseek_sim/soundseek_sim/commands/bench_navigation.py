@@ -26,8 +26,8 @@ def register(commands: Commands) -> None:
         nargs="+",
         action="extend",
         metavar="A",
-        help="soundseek (default), afp, afp-no-vision, direction, beamforming, random or file.py:Class. "
-        "A=FILE gives it weights of its own, which afp-max, gan and ppo need",
+        help="soundseek (default), afp, afp-strict, afp-no-vision, direction, beamforming, random "
+        "or file.py:Class. A=FILE gives it weights of its own, which afp-max, gan and ppo need",
     )
     add_paths(
         parser, "--map", "maps, or folders of them (default: generated buildings that training never saw)"
