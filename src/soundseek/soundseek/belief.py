@@ -34,7 +34,6 @@ _MOTION = {"bearings": 1.0, "level change": 0.8, "distance change": 1.2}
 _CLIPS = {"distances": 0.4, "fields": 0.2}
 _LEVEL_SLOPE_DB = 5.2  # for each factor of e in distance; echoes make it less than the open air's 8.7
 _LEVEL_SPREAD_DB = 1.5  # between places, for a steady sound
-_PAUSE_S, _SWELL_DB, _LEAST_TRUST = 3.0, 2.0, 0.2
 _TOWARD_SPREAD_RAD = math.radians(30)
 
 
@@ -75,14 +74,13 @@ class Belief:
     def add(self, heard: Heard, floor: OccupancyMap) -> bool:
         """Add a window in which something was heard. True if it is from a new place or a new heading."""
         self._levels.append((heard.estimate.time_s, heard.estimate.level_db))
-        trust = self._trust()
         if not self.spots:
             self._first_xy_m = heard.pose.xy_m
         elif math.dist(self.spots[-1].xy_m, heard.pose.xy_m) < SPOT_RADIUS_M:
             headings = self.spots[-1].headings
-            self.spots[-1].add(heard, trust)
+            self.spots[-1].add(heard)
             return self.spots[-1].headings > headings
-        self.spots.append(Spot(heard, trust, trace_arrivals(floor, heard.pose.xy_m, _TRACED_REACH_M)))
+        self.spots.append(Spot(heard, trace_arrivals(floor, heard.pose.xy_m, _TRACED_REACH_M)))
         if len(self.spots) > _RECENT_SPOTS + 1:
             aging = self.spots[-_RECENT_SPOTS - 1]
             if any(
@@ -104,12 +102,6 @@ class Belief:
         from_clips = sum(weight * cues[name] for name, weight in _CLIPS.items())
         from_clips -= np.log1p(arrivals.distance_m)  # the network learnt them on mostly near sources
         return Posterior(arrivals, _normalised(logs + from_clips), _normalised(logs))
-
-    def _trust(self) -> float:
-        """In the newest window. A loud sound's pauses let a quieter one be heard, or only echoes."""
-        now_s, level_db = self._levels[-1]
-        under_db = max(db for time_s, db in self._levels if time_s >= now_s - _PAUSE_S) - level_db
-        return max(10 ** (-max(under_db - _SWELL_DB, 0) / 10), _LEAST_TRUST)
 
     def _cues(self, grid: Grid) -> dict[str, np.ndarray]:
         """Each kind of evidence for each cell, summed over the spots."""

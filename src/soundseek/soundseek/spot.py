@@ -48,14 +48,14 @@ class _Reading(NamedTuple):
 class Spot:
     """Errors at one place repeat, so its windows are averaged. Only a new heading adds weight."""
 
-    def __init__(self, heard: Heard, trust: float, arrivals: Arrivals) -> None:
+    def __init__(self, heard: Heard, arrivals: Arrivals) -> None:
         self.xy_m = heard.pose.xy_m
         self._arrivals = arrivals
         self._headings: dict[int, tuple[int, _Reading]] = {}
         self._layers: np.ndarray | None = None
         self._first_yaw_rad = heard.pose.yaw_rad
         self._levels: deque[tuple[float, float]] = deque(maxlen=_WINDOWS_AVERAGED)
-        self.add(heard, trust)
+        self.add(heard)
 
     @property
     def headings(self) -> int:
@@ -68,10 +68,9 @@ class Spot:
         spread_db, windows = float(levels_db.std()), 1 + np.ptp(times_s) / WINDOW_S
         return spread_db / math.sqrt(windows) if windows >= 2 else math.inf
 
-    def add(self, heard: Heard, trust: float) -> None:
-        """`trust` is the chance that the window holds the wanted sound."""
+    def add(self, heard: Heard) -> None:
         self._levels.append((heard.estimate.time_s, heard.estimate.level_db))
-        reading = _read(heard, trust)
+        reading = _read(heard)
         key = round(wrap_angle(heard.pose.yaw_rad - self._first_yaw_rad) / _HEADING_BIN_RAD)
         windows, mean = self._headings.get(key, (0, reading))
         windows = min(windows + 1, _WINDOWS_AVERAGED)
@@ -110,7 +109,7 @@ class Spot:
         return np.stack(layers, dtype=np.float32)
 
 
-def _read(heard: Heard, trust: float) -> _Reading:
+def _read(heard: Heard) -> _Reading:
     estimate = heard.estimate
     azimuths_rad = AZIMUTHS_RAD - heard.pose.yaw_rad  # of each bearing on the map
     spreads_rad = np.hypot(_SPREADS_RAD, heard.turned_rad / math.sqrt(12))[:, None, None]
@@ -122,7 +121,7 @@ def _read(heard: Heard, trust: float) -> _Reading:
         estimate.field_db, points_m / FIELD_STEP_M + FIELD_SIZE // 2, order=1, mode="nearest"
     )
     return _Reading(
-        _logs(bearings, 1 - trust * (1 - _STRAY_BEARINGS)),
+        _logs(bearings, _STRAY_BEARINGS),
         _logs(distances, _STRAY_DISTANCES),
         field_db,
         estimate.level_db,

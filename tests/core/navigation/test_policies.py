@@ -129,17 +129,6 @@ class TestSoundseek:
         assert result.ending is Ending.ARRIVED
         assert math.dist(path_m[-1], wanted_m) < 1
 
-    def test_a_quieter_sound_in_the_pauses_does_not_draw_it(self, world, ear):
-        def listen(pose, time_s):
-            if time_s % 2.5 < 0.8:
-                return ear(pose, (7, 5), time_s)
-            quieter = ear(pose, (7, 1), time_s)
-            return dataclasses.replace(quieter, level_db=quieter.level_db - 10)
-
-        result, path_m = walk(world(), Pose(2, 3), listen)
-        assert result.ending is Ending.ARRIVED
-        assert math.dist(path_m[-1], (7, 5)) < 1
-
     def test_it_pauses_when_driving_makes_it_deaf(self, ear):
         policy = make_policy()
         for yaw_rad in (0, 0.6):
