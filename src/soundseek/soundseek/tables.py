@@ -12,6 +12,7 @@ from soundseek.errors import InputError
 from soundseek.files import within_limit
 
 MAX_MB = 50
+_UNITS = re.compile(r"(_?(angle|deg|degs|degrees|rad|radians)|_(in|ft|m|cm|mm|metres|meters|s|ms))+$")
 
 
 class Row:
@@ -46,7 +47,7 @@ class Row:
 
 def _quantity(column: str) -> str:
     """A column's name less its unit."""
-    return re.sub(r"_?(deg|degs|degrees|rad|radians)$|_(m|cm|mm|metres|meters|s|ms)$", "", column)
+    return _UNITS.sub("", column)
 
 
 def _is_alike(given: str, wanted: str) -> bool:

@@ -23,7 +23,17 @@ def test_an_unrelated_column_leaves_the_default(tmp_path, header, wanted):
 
 
 @pytest.mark.parametrize(
-    "header", ["elevation", "Elev.", "el_deg", "elevation_rad", "elevaton_deg", "Elevation (°)"]
+    "header",
+    [
+        "elevation",
+        "Elev.",
+        "el_deg",
+        "elevation_rad",
+        "elevaton_deg",
+        "Elevation (°)",
+        "Elevation angle",
+        "elevation in degrees",
+    ],
 )
 def test_a_column_by_another_name_is_not_passed_over(tmp_path, header):
     with pytest.raises(InputError, match="Rename el"):
