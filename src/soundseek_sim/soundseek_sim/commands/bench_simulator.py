@@ -24,7 +24,7 @@ def run(args: argparse.Namespace) -> None:
     from soundseek_sim.scenes import generate_scene, load_scene
     from soundseek_sim.simulator_bench.benchmark import bench_simulator, draw_windows
 
-    scenes = [load_scene(path, args.mesh_units, args.mesh_up) for path in args.map or ()]
+    scenes = [load_scene(path, args.mesh_units, args.mesh_up) for path in args.map]
     scenes = scenes or [generate_scene(args.seed + index) for index in range(3)]
     figures, windows = bench_simulator(scenes, args.sources, args.windows, args.seed)
     report(args, figures, "\n".join(f"{name:32}{value}" for name, value in figures.items()))

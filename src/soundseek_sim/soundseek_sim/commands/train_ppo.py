@@ -2,20 +2,19 @@
 
 import argparse
 
-from soundseek.cli import Commands, bounded, report
-from soundseek.commands.options import add_out, add_paths
-from soundseek_sim.commands.options import add_seed
+from soundseek.cli import Commands, report
+from soundseek.commands.options import add_number, add_out, add_paths
+from soundseek_sim.commands.options import add_seed, add_sounds
 
 
 def register(commands: Commands) -> None:
     parser = commands.add(
         "train-ppo", "Train the reinforcement learning baseline. Run it again to resume.", run
     )
-    add = parser.add_argument
     add_out(parser, "F", "the weights, for `--agent ppo=F`")
-    add("--steps", type=bounded(int, 1, 10**9), default=10**6, metavar="N", help="(default 1000000)")
+    add_number(parser, "--steps", 1, 10**9, 10**6)
     add_paths(parser, "--hrtf", "up to 16 (default: parametric)")
-    add_paths(parser, "--sounds", "(default: a ringing phone)")
+    add_sounds(parser)
     add_seed(parser)
 
 

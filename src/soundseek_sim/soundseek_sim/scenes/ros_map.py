@@ -14,7 +14,7 @@ from soundseek.errors import InputError
 from soundseek.files import within_limit
 from soundseek.geometry import Pose
 from soundseek_sim.materials import WOODEN_FURNITURE
-from soundseek_sim.scenes.plan import Block, raise_plan
+from soundseek_sim.scenes.plan import MIN_FLOOR_M2, Block, raise_plan
 from soundseek_sim.scenes.scene import Scene, check_side
 
 MAX_PIXELS = 50_000_000
@@ -98,7 +98,7 @@ def _indoors(path: Path, free: np.ndarray, resolution_m: float) -> np.ndarray:
     """The largest free region, but for the white paper round a drawn plan."""
     regions, count = ndimage.label(free)
     areas_m2 = np.bincount(regions.ravel())[1:] * resolution_m**2
-    if areas_m2.max(initial=0) < 1:
+    if areas_m2.max(initial=0) < MIN_FLOOR_M2:
         raise InputError(path, "it has no free space. Check negate, free_thresh and resolution")
     rim = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
     enclosed_m2 = areas_m2 * (np.bincount(rim, minlength=count + 1)[1:] < 0.9 * len(rim))
