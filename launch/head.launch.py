@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from launch_ros.actions import Node
 
 from launch import Action, LaunchDescription
-from soundseek.parameters import Config
+from soundseek.support.parameters import Config
 from soundseek_bringup.launching import TRUTHS, argument, describe, microphone_arguments
 
 

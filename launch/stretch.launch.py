@@ -13,7 +13,7 @@ from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import Action, LaunchDescription
 from soundseek.errors import InputError
-from soundseek.parameters import Config
+from soundseek.support.parameters import Config
 from soundseek_bringup.launching import argument, describe, microphone_arguments
 
 

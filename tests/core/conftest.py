@@ -2,6 +2,7 @@ import json
 
 import pytest
 import soundfile
+from flat_world import ear, two_rooms, world  # noqa: F401
 
 from soundseek.cli import main
 

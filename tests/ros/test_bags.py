@@ -11,7 +11,7 @@ from rosbags.highlevel import AnyReader
 from rig.listening import knocks_from
 from rig.stack import SOUNDSEEK
 from soundseek.bags.replay import replay
-from soundseek.messages import seconds
+from soundseek.messages.convert import seconds
 
 
 def by_time(hearings):

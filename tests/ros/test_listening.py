@@ -14,9 +14,9 @@ from visualization_msgs.msg import Marker
 
 from rig.listening import knocks_from
 from rig.stack import SOUNDSEEK
+from soundseek.audio.windows import Block
 from soundseek.hearing import Hearing
-from soundseek.messages import seconds
-from soundseek.windows import Block
+from soundseek.messages.convert import seconds
 from soundseek_msgs.msg import Audio
 from soundseek_ros.convert import audio_message, estimate_of
 from soundseek_ros.node import AUDIO

@@ -12,8 +12,8 @@ from spherical_head import binaural
 from tf2_msgs.msg import TFMessage
 
 from soundseek.hearing import Hearing
-from soundseek.messages import add_transform
-from soundseek.transforms import TransformTree
+from soundseek.messages.convert import add_transform
+from soundseek.messages.transforms import TransformTree
 from soundseek_msgs.action import LookAt
 from soundseek_msgs.msg import Hearing as HearingMessage
 from soundseek_ros.actions import SentGoal

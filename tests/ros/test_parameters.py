@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 from soundseek.errors import InputError
-from soundseek.parameters import fields_of
+from soundseek.support.parameters import fields_of
 from soundseek_bringup.plan import configure, profiles
 from soundseek_ros import network
 from soundseek_ros.config import NODES, read_config

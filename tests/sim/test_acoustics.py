@@ -6,8 +6,8 @@ import pytest
 import shapely
 from scipy import signal
 
-from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
+from soundseek.hearing.features import RATE_HZ
 from soundseek_sim.acoustics import Source, trace
 from soundseek_sim.acoustics.synthesis import LATENCY_SAMPLES
 from soundseek_sim.heads import parametric_head

@@ -7,8 +7,8 @@ import soundfile
 from spherical_head import binaural
 
 from soundseek.cli import main
-from soundseek.gap import load_trials
-from soundseek_sim.hearing_bench.peers import peers
+from soundseek.hearing.gap import load_trials
+from soundseek_sim.benchmarks.hearing.peers import peers
 
 
 @pytest.fixture

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from soundseek.bands import BandErrors
 from soundseek.errors import InputError
-from soundseek.parameters import read_sections
-from soundseek.tables import read_index
-from soundseek.weights_file import load_weights
+from soundseek.hearing.bands import BandErrors
+from soundseek.hearing.weights_file import load_weights
+from soundseek.support.parameters import read_sections
+from soundseek.support.tables import read_index
 from soundseek_sim.heads import load_head
 from soundseek_sim.scenes import load_scene
 

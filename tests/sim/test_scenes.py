@@ -8,9 +8,9 @@ import trimesh
 from PIL import Image
 from scipy import ndimage
 
-from soundseek.camera import Camera
 from soundseek.errors import InputError
 from soundseek.geometry import Pose
+from soundseek.vision.camera import Camera
 from soundseek_sim.acoustics import Source, trace
 from soundseek_sim.scenes import generate_scene, load_scene
 from soundseek_sim.scenes.generator import KINDS

@@ -6,8 +6,8 @@ from gymnasium import make
 from gymnasium.utils.env_checker import check_env
 from scipy import signal
 
-from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
+from soundseek.hearing.features import RATE_HZ
 from soundseek_sim.acoustics import Source, trace
 from soundseek_sim.heads import parametric_head
 from soundseek_sim.scenes import load_scene

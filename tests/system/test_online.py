@@ -11,11 +11,11 @@ from sensor_msgs.msg import CameraInfo, Image
 from skimage import data
 from spherical_head import binaural
 
+from soundseek.audio.windows import Block
 from soundseek.calibration.storage import load_calibration
 from soundseek.calibration.talkers import Talkers
-from soundseek.camera import Camera
 from soundseek.hearing import Hearing
-from soundseek.windows import Block
+from soundseek.vision.camera import Camera
 from soundseek_msgs.msg import Audio
 from soundseek_ros.convert import audio_message, header, packed
 from soundseek_ros.node import AUDIO

@@ -5,15 +5,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from soundseek.agent import StepAgent
-from soundseek.camera import Camera, DepthImage
-from soundseek.driving import Action
 from soundseek.errors import InputError
 from soundseek.estimate import WINDOW_S
 from soundseek.geometry import Pose
 from soundseek.hearing import SHORTEST_S, Hearing
+from soundseek.planning.driving import Action
 from soundseek.policies import DEFAULT_POLICY, make_policy
-from soundseek.seek import Seek
+from soundseek.policies.seek import Seek
+from soundseek.policies.step_agent import StepAgent
+from soundseek.vision.camera import Camera, DepthImage
 
 STEP_S = 0.25
 DEPTH_RANGE_M = 10.0

@@ -8,8 +8,8 @@ import numpy as np
 
 from soundseek.estimate import WINDOW_S, Estimate
 from soundseek.geometry import Pose, wrap_angle
-from soundseek.occupancy import OccupancyMap
 from soundseek.orders import DriveState
+from soundseek.planning.occupancy import OccupancyMap
 
 
 @dataclass(frozen=True, eq=False)

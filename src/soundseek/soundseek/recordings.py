@@ -8,12 +8,12 @@ from pathlib import Path
 import numpy as np
 from scipy.special import softmax
 
-from soundseek.audio import Recording
-from soundseek.camera import DepthImage
+from soundseek.audio.reading import Recording, ear_blocks
 from soundseek.errors import ChannelError, InputError
 from soundseek.estimate import BEARING_VECTORS, WINDOW_S, Estimate
 from soundseek.geometry import angles_of
 from soundseek.hearing import SHORTEST_S, SILENT_DB, Hearing, nothing_heard
+from soundseek.vision.camera import DepthImage
 
 # Windows overlap a little, so that no onset falls between two.
 _HOP_S = 0.9
@@ -60,25 +60,6 @@ def hear_blocks(
 
 def sounding_windows(blocks: Iterable[np.ndarray], rate_hz: int) -> Iterator[np.ndarray]:
     return _windows(_without_padding(blocks, math.ceil(SHORTEST_S * rate_hz)), rate_hz)
-
-
-def ear_blocks(recording: Recording, channels: tuple[int, int] | None = None) -> Iterator[np.ndarray]:
-    """The two ears' samples, a block at a time."""
-    rows = ear_rows(recording.path, recording.channels, channels)
-    return (block[rows] for block in recording.blocks())
-
-
-def ear_rows(path: object, count: int, channels: tuple[int, int] | None) -> list[int]:
-    """Which of `count` channels are the ears, from 0."""
-    if count == 1:
-        raise InputError(path, "it is mono, and a bearing needs two ears")
-    if count > 2 and not channels:
-        raise InputError(
-            path, f"it has {count} channels. Say which are the ears with --channels LEFT RIGHT, from 1"
-        )
-    if channels and not 1 <= min(channels) <= max(channels) <= count:
-        raise InputError(path, f"it has only the channels 1 to {count}")
-    return [channel - 1 for channel in channels or (1, 2)]
 
 
 def _without_padding(blocks: Iterable[np.ndarray], shortest: int) -> Iterator[np.ndarray]:

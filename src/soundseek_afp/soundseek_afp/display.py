@@ -6,7 +6,7 @@ from std_msgs.msg import ColorRGBA
 from visualization_msgs.msg import Marker
 
 from soundseek.estimate import FIELD_POINTS_M, FIELD_STEP_M, Estimate
-from soundseek.messages import EARS_FRAME
+from soundseek.messages.convert import EARS_FRAME
 from soundseek_ros.convert import header
 
 

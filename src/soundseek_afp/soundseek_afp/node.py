@@ -9,13 +9,13 @@ import numpy as np
 from std_msgs.msg import String
 from visualization_msgs.msg import Marker
 
-from soundseek.bands import DEFAULT_STRATEGY, STRATEGIES
+from soundseek.audio.windows import Block, Views, Windower
 from soundseek.errors import SoundseekError
 from soundseek.hearing import Hearing
-from soundseek.messages import block_of, depth_of, seconds
-from soundseek.parameters import About
-from soundseek.safety import SLOW_LOST_AFTER_S, Watchdog
-from soundseek.windows import Block, Views, Windower
+from soundseek.hearing.bands import DEFAULT_STRATEGY, STRATEGIES
+from soundseek.messages.convert import block_of, depth_of, seconds
+from soundseek.planning.safety import SLOW_LOST_AFTER_S, Watchdog
+from soundseek.support.parameters import About
 from soundseek_afp.display import field_marker
 from soundseek_msgs.msg import Audio, Depth
 from soundseek_msgs.msg import Hearing as HearingMessage

@@ -8,9 +8,9 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
 from rclpy.node import Node
 from rclpy.qos import QoSCompatibility, qos_check_compatible
 
-from soundseek.diagnosis import Examination, Finding
-from soundseek.messages import block_of
-from soundseek.windows import Block
+from soundseek.audio.faults import Examination, Finding
+from soundseek.audio.windows import Block
+from soundseek.messages.convert import block_of
 from soundseek_head.sources import device_advice, input_devices
 from soundseek_msgs.msg import Audio
 from soundseek_ros.node import AUDIO, DIAGNOSTICS, ros_session

@@ -6,7 +6,7 @@ from launch.actions import DeclareLaunchArgument, ExecuteProcess, OpaqueFunction
 from launch_ros.actions import Node
 
 from launch import Action, LaunchContext, LaunchDescription
-from soundseek.parameters import Config
+from soundseek.support.parameters import Config
 from soundseek_bringup.plan import config_folder, configure, profiles, record_command
 from soundseek_ros.config import NAMESPACE
 from soundseek_ros.network import SWITCH, host_only

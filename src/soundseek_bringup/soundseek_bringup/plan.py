@@ -6,7 +6,7 @@ from pathlib import Path
 from ament_index_python.packages import get_package_prefix, get_package_share_path
 
 from soundseek.errors import InputError
-from soundseek.parameters import Config
+from soundseek.support.parameters import Config
 from soundseek_ros.config import DEFAULTS, read_config
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
-from soundseek.audio import MAX_RATE_HZ, MIN_RATE_HZ
-from soundseek.capture import ChannelMap, SampleClock
-from soundseek.parameters import About
+from soundseek.audio.capture import ChannelMap, SampleClock
+from soundseek.audio.reading import MAX_RATE_HZ, MIN_RATE_HZ
+from soundseek.support.parameters import About
 from soundseek_head.sources import Chunk, Device, File, Source
 from soundseek_msgs.msg import Audio
 from soundseek_ros.convert import audio_message

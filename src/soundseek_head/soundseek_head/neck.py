@@ -12,7 +12,7 @@ from tf2_msgs.msg import TFMessage
 from soundseek.neck.kinematics import JOINTS, LINKS, facing, rotation_of
 from soundseek.neck.orienting import Orienter
 from soundseek.neck.servos import REACHED_RAD, Neck, NeckError, Wiring
-from soundseek.parameters import About
+from soundseek.support.parameters import About
 from soundseek_msgs.action import LookAt
 from soundseek_msgs.msg import Hearing
 from soundseek_ros.actions import ServedGoal, serve

@@ -9,16 +9,16 @@ import numpy as np
 from sensor_msgs.msg import CameraInfo, Image
 from std_msgs.msg import String
 
+from soundseek.audio.windows import Block, Windower
 from soundseek.calibration.online import Learner
 from soundseek.calibration.storage import keep_old, load_calibration, save_calibration
-from soundseek.camera import Camera
 from soundseek.errors import SoundseekError
-from soundseek.messages import block_of, seconds
-from soundseek.parameters import About
-from soundseek.safety import SLOW_LOST_AFTER_S, Watchdog
-from soundseek.sensors import decode_grey, info_topic_of
-from soundseek.transforms import matrix_of
-from soundseek.windows import Block, Windower
+from soundseek.messages.convert import block_of, seconds
+from soundseek.messages.sensors import decode_grey, info_topic_of
+from soundseek.messages.transforms import matrix_of
+from soundseek.planning.safety import SLOW_LOST_AFTER_S, Watchdog
+from soundseek.support.parameters import About
+from soundseek.vision.camera import Camera
 from soundseek_msgs.msg import Audio
 from soundseek_ros.node import AUDIO, LATCHED, SENSOR, Health, SoundseekNode, run
 from soundseek_ros.parameters import declare

@@ -9,12 +9,12 @@ from typing import Annotated
 from geometry_msgs.msg import PoseStamped
 from rosgraph_msgs.msg import Clock
 
+from soundseek.audio.windows import BLOCK_S
 from soundseek.bags.audio import Choice, audio_topic
 from soundseek.bags.bag import open_bag
 from soundseek.bags.replay import events
 from soundseek.bags.robot import RecordedRobot
-from soundseek.parameters import About
-from soundseek.windows import BLOCK_S
+from soundseek.support.parameters import About
 from soundseek_msgs.msg import Audio, Depth
 from soundseek_ros.convert import audio_message, depth_message, header, pose_message
 from soundseek_ros.node import AUDIO, Health, SoundseekNode, run

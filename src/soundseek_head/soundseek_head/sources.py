@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
-from soundseek.audio import Recording
+from soundseek.audio.reading import Recording
+from soundseek.audio.windows import BLOCK_S
 from soundseek.errors import InputError
-from soundseek.windows import BLOCK_S
 
 # PortAudio has no signal for an unplugged device: it just goes quiet.
 _SILENT_S = 1.0

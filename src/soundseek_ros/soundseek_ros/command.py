@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from soundseek.cli import Commands, bounded, report
+from soundseek.commands.base import Commands, bounded, report
 
 
 def register(commands: Commands) -> None:

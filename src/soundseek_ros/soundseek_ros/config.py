@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from soundseek.errors import InputError
-from soundseek.parameters import Config, read_sections
+from soundseek.support.parameters import Config, read_sections
 
 NAMESPACE = "soundseek"
 DEFAULTS = Path(__file__).with_name("defaults.yaml")

@@ -11,12 +11,12 @@ from nav_msgs.msg import OccupancyGrid
 from scipy.spatial.transform import Rotation
 from std_msgs.msg import Header
 
-from soundseek.camera import DepthImage
+from soundseek.audio.windows import Block
 from soundseek.estimate import AZIMUTHS_RAD, ELEVATIONS_RAD, FIELD_SIZE, Estimate
 from soundseek.geometry import Grid, Pose
-from soundseek.messages import EARS_FRAME, seconds
-from soundseek.occupancy import OccupancyMap
-from soundseek.windows import Block
+from soundseek.messages.convert import EARS_FRAME, seconds
+from soundseek.planning.occupancy import OccupancyMap
+from soundseek.vision.camera import DepthImage
 from soundseek_msgs.msg import Audio, Depth, Hearing
 
 

@@ -20,7 +20,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from threadpoolctl import threadpool_limits
 
-from soundseek.cli import BAD_INPUT, complain
+from soundseek.commands.base import BAD_INPUT, complain
 from soundseek.errors import InputError, SoundseekError
 from soundseek_ros.config import NAMESPACE
 from soundseek_ros.network import confine

@@ -6,7 +6,7 @@ from typing import Any
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
-from soundseek.parameters import Settings, fields_of, validate
+from soundseek.support.parameters import Settings, fields_of, validate
 from soundseek_ros.config import DEFAULTS, read_config
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")

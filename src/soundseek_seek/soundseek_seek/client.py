@@ -10,8 +10,8 @@ from rclpy.action import ActionClient
 from rclpy.node import Node
 
 from soundseek.errors import SoundseekError
-from soundseek.messages import pose_of
-from soundseek.safety import Watchdog
+from soundseek.messages.convert import pose_of
+from soundseek.planning.safety import Watchdog
 from soundseek_msgs.action import Seek
 from soundseek_ros.actions import SentGoal
 from soundseek_ros.node import Session

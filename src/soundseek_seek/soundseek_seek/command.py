@@ -5,7 +5,7 @@ import math
 import os
 import sys
 
-from soundseek.cli import Commands, bounded, complain, report
+from soundseek.commands.base import Commands, bounded, complain, report
 from soundseek.errors import SoundseekError
 from soundseek_seek import LONGEST_S
 

@@ -6,7 +6,7 @@ from nav_msgs.msg import OccupancyGrid
 
 from soundseek.geometry import Pose
 from soundseek.orders import SourceEstimate
-from soundseek.seek import Seek
+from soundseek.policies.seek import Seek
 from soundseek_ros.convert import grid_message, pose_message
 from soundseek_ros.node import LATCHED, SoundseekNode
 

@@ -7,11 +7,11 @@ from nav_msgs.msg import OccupancyGrid
 from rclpy.qos import QoSProfile
 
 from soundseek.geometry import Pose
-from soundseek.messages import pose_of, seconds
+from soundseek.messages.convert import pose_of, seconds
 from soundseek.observation import Heard, Observation, PoseTrack
-from soundseek.occupancy import OccupancyMap
 from soundseek.orders import DriveState
-from soundseek.safety import SLOW_LOST_AFTER_S, Problem, Watchdog
+from soundseek.planning.occupancy import OccupancyMap
+from soundseek.planning.safety import SLOW_LOST_AFTER_S, Problem, Watchdog
 from soundseek_msgs.msg import BaseStatus, Hearing
 from soundseek_ros.convert import estimate_of, map_of
 from soundseek_ros.node import LATCHED, NEWEST, SoundseekNode

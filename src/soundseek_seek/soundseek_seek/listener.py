@@ -4,7 +4,7 @@ import time
 
 from rclpy.node import Node
 
-from soundseek.safety import Watchdog
+from soundseek.planning.safety import Watchdog
 from soundseek_msgs.msg import BaseStatus, Hearing
 from soundseek_ros.node import NEWEST
 

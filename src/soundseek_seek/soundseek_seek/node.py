@@ -10,9 +10,9 @@ from std_msgs.msg import Empty
 
 from soundseek.geometry import Pose
 from soundseek.orders import Command, DriveState, Ending, GoTo, SourceEstimate, Turn
-from soundseek.parameters import About
 from soundseek.policies import make_policy
-from soundseek.seek import Seek
+from soundseek.policies.seek import Seek
+from soundseek.support.parameters import About
 from soundseek_msgs.action import Drive
 from soundseek_msgs.action import Seek as SeekAction
 from soundseek_ros.actions import SentGoal, ServedGoal, serve

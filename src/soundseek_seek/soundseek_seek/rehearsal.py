@@ -5,8 +5,8 @@ import numpy as np
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_POINTS_M, Estimate
 from soundseek.geometry import Pose
 from soundseek.observation import Heard, Observation
-from soundseek.occupancy import OccupancyMap
 from soundseek.orders import DriveState
+from soundseek.planning.occupancy import OccupancyMap
 from soundseek.policies import Policy
 
 

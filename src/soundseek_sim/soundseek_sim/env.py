@@ -8,11 +8,11 @@ import gymnasium
 import numpy as np
 from gymnasium import spaces
 
-from soundseek.camera import DEFAULT_SHAPE
-from soundseek.driving import STEP_M, STEP_RAD, Action
 from soundseek.estimate import WINDOW_S
 from soundseek.geometry import wrap_angle
 from soundseek.habitat import DEPTH_RANGE_M
+from soundseek.planning.driving import STEP_M, STEP_RAD, Action
+from soundseek.vision.camera import DEFAULT_SHAPE
 from soundseek_sim.acoustics import trace
 from soundseek_sim.base import Base
 from soundseek_sim.episodes import PathLengths, sample_episode

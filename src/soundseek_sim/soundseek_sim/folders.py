@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from soundseek.errors import InputError
-from soundseek.files import replacing
+from soundseek.support.files import replacing
 
 MANIFEST = "manifest.json"
 

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from scipy import fft
 
-from soundseek.features import RATE_HZ
+from soundseek.hearing.features import RATE_HZ
 from soundseek_sim.heads.head import FREQUENCIES_HZ, SOLID_ANGLES, Head
 from soundseek_sim.sounds import random_colour
 

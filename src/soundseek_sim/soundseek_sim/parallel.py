@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from threadpoolctl import threadpool_limits
 
 from soundseek.errors import InputError, SoundseekError
-from soundseek.workers import follow_parent, local_cores
+from soundseek.support.workers import follow_parent, local_cores
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

@@ -4,10 +4,10 @@ import math
 
 import numpy as np
 
-from soundseek.camera import Camera, DepthImage
-from soundseek.driving import STRETCH, Limits
-from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
+from soundseek.hearing.features import RATE_HZ
+from soundseek.planning.driving import STRETCH, Limits
+from soundseek.vision.camera import Camera, DepthImage
 from soundseek_sim.acoustics import trace
 from soundseek_sim.base import Base
 from soundseek_sim.episodes import Episode

@@ -8,10 +8,10 @@ import numpy as np
 import soxr
 from scipy import fft
 
-from soundseek.audio import Recording
+from soundseek.audio.reading import Recording
 from soundseek.errors import InputError
 from soundseek.estimate import WINDOW_S
-from soundseek.features import RATE_HZ
+from soundseek.hearing.features import RATE_HZ
 
 MAX_SOUND_S = 600.0
 _LOOP = 2 * RATE_HZ

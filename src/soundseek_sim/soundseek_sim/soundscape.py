@@ -7,8 +7,8 @@ import numpy as np
 from scipy import fft
 
 from soundseek.estimate import WINDOW_S
-from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
+from soundseek.hearing.features import RATE_HZ
 from soundseek_sim.acoustics import Acoustics
 from soundseek_sim.heads import Head
 

@@ -15,9 +15,9 @@ from rclpy.node import Node
 from std_srvs.srv import Trigger
 from tqdm import tqdm
 
+from soundseek.audio.windows import Windower
 from soundseek.errors import SoundseekError
-from soundseek.messages import block_of, seconds
-from soundseek.windows import Windower
+from soundseek.messages.convert import block_of, seconds
 from soundseek_msgs.action import Seek
 from soundseek_msgs.msg import Audio, BaseStatus, Hearing
 from soundseek_ros.node import AUDIO, NEWEST, ros_session

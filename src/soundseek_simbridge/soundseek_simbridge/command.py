@@ -2,7 +2,7 @@
 
 import argparse
 
-from soundseek.cli import Commands, report
+from soundseek.commands.base import Commands, report
 from soundseek.commands.options import add_number
 
 

@@ -12,11 +12,11 @@ from geometry_msgs.msg import PoseStamped
 from nav_msgs.msg import OccupancyGrid
 from rclpy.node import Node
 
-from soundseek.cli import report
+from soundseek.commands.base import report
 from soundseek.commands.options import add_policy
 from soundseek.errors import SoundseekError
 from soundseek.geometry import Grid, Pose
-from soundseek.messages import pose_of, seconds
+from soundseek.messages.convert import pose_of, seconds
 from soundseek.observation import Heard, PoseTrack
 from soundseek_msgs.action import Seek
 from soundseek_msgs.msg import BaseStatus, Hearing

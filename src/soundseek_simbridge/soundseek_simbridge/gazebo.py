@@ -16,11 +16,11 @@ from typing import Any
 
 import numpy as np
 
-from soundseek.camera import Camera, DepthImage
+from soundseek.audio.windows import BLOCK_S
 from soundseek.errors import InputError, SoundseekError
 from soundseek.geometry import Pose, wrap_angle
-from soundseek.messages import pose_of
-from soundseek.windows import BLOCK_S
+from soundseek.messages.convert import pose_of
+from soundseek.vision.camera import Camera, DepthImage
 from soundseek_ros.processes import Processes
 from soundseek_sim.robot import SimulatedRobot
 from soundseek_simbridge.gazebo_world import STEP_S, export_world

@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import trimesh
 
-from soundseek.camera import DEFAULT_HEIGHT_M
-from soundseek.driving import STRETCH
 from soundseek.geometry import Pose
+from soundseek.planning.driving import STRETCH
+from soundseek.vision.camera import DEFAULT_HEIGHT_M
 from soundseek_sim.scenes import Scene
 from soundseek_sim.scenes.scene import LIDAR_HEIGHT_M
 from soundseek_simbridge.stretch_topics import CAMERA, SCAN_ANGLES_RAD

@@ -10,10 +10,10 @@ from geometry_msgs.msg import PoseStamped
 from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
-from soundseek.features import RATE_HZ
-from soundseek.parameters import About
+from soundseek.audio.windows import BLOCK_S, Block
+from soundseek.hearing.features import RATE_HZ
 from soundseek.policies import DEFAULT_POLICY
-from soundseek.windows import BLOCK_S, Block
+from soundseek.support.parameters import About
 from soundseek_msgs.msg import Audio
 from soundseek_ros.convert import audio_message, header, pose_message
 from soundseek_ros.node import AUDIO, Health, SoundseekNode, run

@@ -12,9 +12,9 @@ from std_msgs.msg import Bool, String
 from std_srvs.srv import SetBool, Trigger
 from tf2_msgs.msg import TFMessage
 
-from soundseek.camera import DEFAULT_HEIGHT_M, Camera, DepthImage
 from soundseek.geometry import Pose
-from soundseek.transforms import matrix_of, matrix_of_pose
+from soundseek.messages.transforms import matrix_of, matrix_of_pose
+from soundseek.vision.camera import DEFAULT_HEIGHT_M, Camera, DepthImage
 from soundseek_ros.convert import header, packed, pose_message, transform_message, twist_message
 from soundseek_ros.node import LATCHED, NEWEST
 

@@ -9,10 +9,10 @@ from std_msgs.msg import Empty
 
 from soundseek.errors import SoundseekError
 from soundseek.geometry import Pose
+from soundseek.messages.transforms import floor_pose
 from soundseek.orders import DriveState, GoTo, Turn
-from soundseek.planning import MAX_GOAL_DISTANCE_M
-from soundseek.safety import LOST_AFTER_S, Problem, Watchdog
-from soundseek.transforms import floor_pose
+from soundseek.planning.paths import MAX_GOAL_DISTANCE_M
+from soundseek.planning.safety import LOST_AFTER_S, Problem, Watchdog
 from soundseek_msgs.action import Drive
 from soundseek_msgs.msg import BaseStatus
 from soundseek_ros.actions import ServedGoal, serve

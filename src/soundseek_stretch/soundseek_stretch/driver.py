@@ -8,7 +8,7 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import Bool, String
 from std_srvs.srv import Trigger
 
-from soundseek.safety import Problem, Watchdog, body_problems
+from soundseek.planning.safety import Problem, Watchdog, body_problems
 from soundseek_ros.node import LATCHED, SENSOR, SoundseekNode
 from soundseek_stretch.backends.base import DriveFault
 from soundseek_stretch.settings import Settings

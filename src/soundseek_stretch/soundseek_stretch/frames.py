@@ -8,9 +8,9 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
 
 from soundseek.geometry import Pose
-from soundseek.messages import EARS_FRAME, add_transform
-from soundseek.safety import LOST_AFTER_S, SLOW_LOST_AFTER_S, Problem, Watchdog
-from soundseek.transforms import TransformError, TransformTree, floor_pose, matrix_of, matrix_of_pose
+from soundseek.messages.convert import EARS_FRAME, add_transform
+from soundseek.messages.transforms import TransformError, TransformTree, floor_pose, matrix_of, matrix_of_pose
+from soundseek.planning.safety import LOST_AFTER_S, SLOW_LOST_AFTER_S, Problem, Watchdog
 from soundseek_ros.convert import transform_message
 from soundseek_ros.node import LATCHED, SoundseekNode
 from soundseek_stretch.settings import Settings

@@ -4,7 +4,7 @@ from action_msgs.srv import CancelGoal
 from rclpy.client import Client
 from std_msgs.msg import Empty
 
-from soundseek.safety import LOST_AFTER_S, Watchdog
+from soundseek.planning.safety import LOST_AFTER_S, Watchdog
 from soundseek_msgs.msg import Lease
 from soundseek_ros.node import LATCHED, NEWEST, Health, SoundseekNode, run
 from soundseek_stretch.lease import GUARDING_TOPIC, LEASE_TOPIC, VelocityPublisher

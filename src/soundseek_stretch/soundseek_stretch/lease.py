@@ -3,7 +3,7 @@
 from geometry_msgs.msg import Twist, TwistStamped
 from std_msgs.msg import Empty
 
-from soundseek.safety import Problem, Watchdog
+from soundseek.planning.safety import Problem, Watchdog
 from soundseek_msgs.msg import Lease
 from soundseek_ros.convert import header, twist_message
 from soundseek_ros.node import LATCHED, NEWEST, SoundseekNode

@@ -7,15 +7,15 @@ import numpy as np
 from rclpy.serialization import deserialize_message
 from sensor_msgs.msg import CameraInfo, Image, LaserScan
 
-from soundseek.camera import Camera, DepthImage
 from soundseek.errors import SoundseekError
 from soundseek.geometry import Pose
-from soundseek.mapping import Mapper
-from soundseek.messages import seconds
-from soundseek.occupancy import OccupancyMap
-from soundseek.safety import LOST_AFTER_S, Problem, Watchdog
-from soundseek.sensors import info_topic_of
-from soundseek.surroundings import USE_EVERY_S, Surroundings
+from soundseek.messages.convert import seconds
+from soundseek.messages.sensors import info_topic_of
+from soundseek.messages.surroundings import USE_EVERY_S, Surroundings
+from soundseek.planning.mapping import Mapper
+from soundseek.planning.occupancy import OccupancyMap
+from soundseek.planning.safety import LOST_AFTER_S, Problem, Watchdog
+from soundseek.vision.camera import Camera, DepthImage
 from soundseek_msgs.msg import Depth
 from soundseek_ros.convert import depth_message
 from soundseek_ros.node import SENSOR, SoundseekNode

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from soundseek.driving import Limits
 from soundseek.errors import InputError
-from soundseek.parameters import About
+from soundseek.planning.driving import Limits
+from soundseek.support.parameters import About
 from soundseek_stretch.backends import BACKENDS
 
 

@@ -7,11 +7,18 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from spherical_head import binaural, lateral_deg
 
-from soundseek.camera import Camera, DepthImage
 from soundseek.errors import ChannelError, InputError
 from soundseek.estimate import AZIMUTHS_RAD, ELEVATIONS_RAD, Estimate
-from soundseek.features import BIN_CENTRES_HZ, ODD_CUES, RATE_HZ, interaural_cues, spectrogram, wall_cues
 from soundseek.hearing import Hearing
+from soundseek.hearing.features import (
+    BIN_CENTRES_HZ,
+    ODD_CUES,
+    RATE_HZ,
+    interaural_cues,
+    spectrogram,
+    wall_cues,
+)
+from soundseek.vision.camera import Camera, DepthImage
 
 
 def lateral_of(estimate):

@@ -4,7 +4,7 @@ import numpy as np
 from diagnostic_msgs.msg import DiagnosticArray
 from scipy import signal
 
-from soundseek.messages import block_of
+from soundseek.messages.convert import block_of
 from soundseek_msgs.msg import Audio, Hearing
 from soundseek_ros.node import AUDIO
 

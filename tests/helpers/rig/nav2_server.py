@@ -15,7 +15,7 @@ from std_msgs.msg import String
 
 from rig.world import MAP_FROM_ODOM
 from soundseek.geometry import Pose, wrap_angle
-from soundseek.messages import pose_of
+from soundseek.messages.convert import pose_of
 from soundseek_ros.actions import serve
 from soundseek_ros.convert import grid_of, twist_message
 from soundseek_ros.node import LATCHED, SoundseekNode, run

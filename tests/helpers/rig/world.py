@@ -9,11 +9,11 @@ from rosgraph_msgs.msg import Clock
 from tf2_msgs.msg import TFMessage
 
 from rig.listening import knocks_from
-from soundseek.camera import DepthImage
-from soundseek.driving import STRETCH
+from soundseek.audio.windows import Block
 from soundseek.geometry import Grid, Pose
-from soundseek.transforms import matrix_of_pose
-from soundseek.windows import Block
+from soundseek.messages.transforms import matrix_of_pose
+from soundseek.planning.driving import STRETCH
+from soundseek.vision.camera import DepthImage
 from soundseek_msgs.msg import Audio
 from soundseek_ros.convert import audio_message, grid_message, header, transform_message
 from soundseek_ros.node import AUDIO, LATCHED

@@ -10,7 +10,7 @@ from nav_msgs.msg import Path
 from rclpy.action import ActionClient
 
 from rig.stack import SOUNDSEEK
-from soundseek.messages import pose_of
+from soundseek.messages.convert import pose_of
 from soundseek_msgs.action import Drive, Seek
 from soundseek_msgs.msg import BaseStatus
 from soundseek_ros.actions import SentGoal

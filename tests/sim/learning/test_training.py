@@ -9,11 +9,11 @@ import pytest
 import soundfile
 from spherical_head import binaural
 
-from soundseek.camera import Camera, DepthImage
 from soundseek.errors import InputError
 from soundseek.hearing import Hearing
-from soundseek.network import forward
-from soundseek.weights_file import DEFAULT_WEIGHTS, load_weights
+from soundseek.hearing.network import forward
+from soundseek.hearing.weights_file import DEFAULT_WEIGHTS, load_weights
+from soundseek.vision.camera import Camera, DepthImage
 
 torch = pytest.importorskip("torch")
 

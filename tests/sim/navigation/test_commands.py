@@ -11,11 +11,11 @@ import shapely
 import soundfile
 from PIL import Image
 
-from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
+from soundseek.hearing.features import RATE_HZ
+from soundseek.hearing.weights_file import load_weights
 from soundseek.orders import Ending, Stop
 from soundseek.policies import Policy
-from soundseek.weights_file import load_weights
 from soundseek_sim.acoustics import Source, trace
 from soundseek_sim.heads import parametric_head
 from soundseek_sim.materials import Finish, material

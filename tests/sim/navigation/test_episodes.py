@@ -5,8 +5,8 @@ import pytest
 import shapely
 
 from soundseek.errors import InputError
-from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
+from soundseek.hearing.features import RATE_HZ
 from soundseek_sim.base import Base
 from soundseek_sim.episodes import distance_m, sample_episode
 from soundseek_sim.robot import SimulatedRobot

@@ -3,8 +3,8 @@ import math
 import numpy as np
 import pytest
 
-from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
+from soundseek.hearing.features import RATE_HZ
 from soundseek_sim.acoustics import Source
 from soundseek_sim.episodes import Episode
 from soundseek_sim.heads import parametric_head

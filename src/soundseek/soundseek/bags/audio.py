@@ -11,14 +11,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from soundseek.audio import Recording, check_rate
+from soundseek.audio.capture import SampleClock
+from soundseek.audio.reading import Recording, check_rate, ear_rows
+from soundseek.audio.windows import HOP_S, Block
 from soundseek.bags.bag import Bag, Message
 from soundseek.bags.definitions import AUDIO, COMMON
-from soundseek.capture import SampleClock
 from soundseek.errors import InputError
-from soundseek.messages import block_of, seconds
-from soundseek.recordings import ear_rows
-from soundseek.windows import HOP_S, Block
+from soundseek.messages.convert import block_of, seconds
 
 _BYTES = (f"{COMMON}AudioData", f"{COMMON}AudioDataStamped")
 _TYPES = (AUDIO, *_BYTES, f"{COMMON}Audio", f"{COMMON}AudioStamped")

@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 
+from soundseek.audio.windows import HOP_S, Block, Windower
 from soundseek.bags.audio import Choice, Received, audio_blocks, audio_topic
 from soundseek.bags.bag import Bag, Message, open_bag
 from soundseek.bags.robot import RecordedRobot
-from soundseek.camera import DepthImage
 from soundseek.errors import ChannelError, InputError
 from soundseek.estimate import WINDOW_S, Estimate
 from soundseek.geometry import Pose
@@ -23,9 +23,9 @@ from soundseek.hearing import SILENT_DB, Hearing, nothing_heard
 from soundseek.observation import Heard, Observation
 from soundseek.orders import DriveState, Ending, SourceEstimate
 from soundseek.policies import make_policy
-from soundseek.seek import Seek
-from soundseek.windows import HOP_S, Block, Windower
-from soundseek.workers import follow_parent, local_cores
+from soundseek.policies.seek import Seek
+from soundseek.support.workers import follow_parent, local_cores
+from soundseek.vision.camera import DepthImage
 
 _WORKERS = min(local_cores(), 4)
 _ALONE, _BATCH = 120, 8  # windows

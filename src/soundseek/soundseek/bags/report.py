@@ -11,7 +11,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from soundseek.bags.scores import Row, Score
-from soundseek.files import replacing
+from soundseek.support.files import replacing
 
 _COLUMNS = {
     "variant": "Variant",

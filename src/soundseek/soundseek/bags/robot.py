@@ -4,17 +4,17 @@ import math
 from contextlib import suppress
 from typing import Any
 
+from soundseek.audio.windows import Views
 from soundseek.bags.bag import Bag, Message
 from soundseek.bags.definitions import DEPTH
 from soundseek.errors import SoundseekError
-from soundseek.messages import EARS_FRAME, add_transform, depth_of, pose_of, seconds
+from soundseek.messages.convert import EARS_FRAME, add_transform, depth_of, pose_of, seconds
+from soundseek.messages.sensors import info_topic_of
+from soundseek.messages.surroundings import USE_EVERY_S, Surroundings
+from soundseek.messages.transforms import TransformError, TransformTree, floor_pose
 from soundseek.observation import PoseTrack
-from soundseek.occupancy import OccupancyMap
 from soundseek.planning import ROBOT_RADIUS_M
-from soundseek.sensors import info_topic_of
-from soundseek.surroundings import USE_EVERY_S, Surroundings
-from soundseek.transforms import TransformError, TransformTree, floor_pose
-from soundseek.windows import Views
+from soundseek.planning.occupancy import OccupancyMap
 
 _TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 _STILL = (0, 0, 0, 0, 0, 0, 1)

@@ -11,7 +11,7 @@ import numpy as np
 from soundseek.bags.replay import Moment
 from soundseek.errors import InputError
 from soundseek.geometry import Pose, wrap_angle
-from soundseek.tables import read_index
+from soundseek.support.tables import read_index
 
 RIGHT_STOP_M = 1.0
 _TOO_NEAR_M = 0.3  # for a bearing to mean much

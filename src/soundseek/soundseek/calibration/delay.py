@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import fft
 
-from soundseek.features import RATE_HZ
+from soundseek.hearing.features import RATE_HZ
 
 WEIGHTINGS = ("SCOT", "ROTH", "PHAT", "CPS-M", "HT")
 LONGEST_S = 0.001

@@ -9,9 +9,9 @@ from matplotlib.figure import Figure
 
 from soundseek.calibration.base import Example
 from soundseek.calibration.delay import WEIGHTINGS
-from soundseek.features import BIN_CENTRES_HZ
+from soundseek.hearing.features import BIN_CENTRES_HZ
+from soundseek.hearing.plots import save
 from soundseek.neck.kinematics import paper_angles
-from soundseek.plots import save
 
 INTERVALS_S = (0.05, 0.1, 0.2, 0.5, 1.0)
 

@@ -12,7 +12,7 @@ from soundseek.calibration.base import Calibration, Example, laterals_rad, robus
 from soundseek.calibration.delay import WEIGHTINGS, delays_s, long_spectra
 from soundseek.errors import RefusedFit
 from soundseek.estimate import BEARING_VECTORS, Estimate
-from soundseek.features import BINS, FULL_BAND_HZ, in_band
+from soundseek.hearing.features import BINS, FULL_BAND_HZ, in_band
 from soundseek.neck.kinematics import from_paper_angles, paper_angles
 
 ALPHA_BINS = 18

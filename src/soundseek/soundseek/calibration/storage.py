@@ -10,8 +10,8 @@ from soundseek.calibration.base import Calibration
 from soundseek.calibration.ridge import Ridge
 from soundseek.calibration.templates import Templates
 from soundseek.errors import InputError
-from soundseek.files import replacing
-from soundseek.weights_file import CALIBRATION, Weights, load_weights, save_weights
+from soundseek.hearing.weights_file import CALIBRATION, Weights, load_weights, save_weights
+from soundseek.support.files import replacing
 
 METHODS: dict[str, type[Calibration]] = {kind.method: kind for kind in (Templates, Ridge)}
 

@@ -11,14 +11,14 @@ import soxr
 from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
-from soundseek.audio import Recording
+from soundseek.audio.reading import Recording
 from soundseek.calibration.takes import JOINT_COLUMNS
 from soundseek.errors import InputError
-from soundseek.files import replacing
 from soundseek.geometry import angles_of
 from soundseek.neck.kinematics import rotation_of, sweep
 from soundseek.neck.servos import Neck
-from soundseek.tables import read_index
+from soundseek.support.files import replacing
+from soundseek.support.tables import read_index
 
 RATE_HZ = 48000
 COLUMNS = ("file", "azimuth_deg", "elevation_deg", "source", *JOINT_COLUMNS, "time_s")

@@ -9,18 +9,18 @@ import numpy as np
 from scipy.spatial.transform import Rotation
 from tqdm import tqdm
 
-from soundseek.audio import Recording
+from soundseek.audio.reading import Recording, ear_blocks
 from soundseek.bags.storage import is_bag
 from soundseek.calibration.base import Calibration, Example
 from soundseek.calibration.turns import label_by_turns
 from soundseek.errors import ChannelError, InputError
 from soundseek.estimate import WINDOW_S
-from soundseek.features import at_model_rate
 from soundseek.geometry import unit_vectors
 from soundseek.hearing import Hearing
+from soundseek.hearing.features import at_model_rate
 from soundseek.neck.kinematics import rotation_of
-from soundseek.recordings import ear_blocks, sounding_windows
-from soundseek.tables import Row, read_index
+from soundseek.recordings import sounding_windows
+from soundseek.support.tables import Row, read_index
 
 MAX_RECORDINGS = 20_000
 JOINT_COLUMNS = ("pan_deg", "tilt_deg", "roll_deg")

@@ -14,8 +14,8 @@ from scipy.special import softmax
 from soundseek.calibration.base import Calibration, Example, laterals_rad, robust_weights
 from soundseek.calibration.mount import fit_mount
 from soundseek.estimate import AZIMUTHS_RAD, ELEVATIONS_RAD, Estimate
-from soundseek.features import BIN_CENTRES_HZ, BINS, interaural_vectors, spectrogram
 from soundseek.geometry import angles_of, unit_vectors
+from soundseek.hearing.features import BIN_CENTRES_HZ, BINS, interaural_vectors, spectrogram
 
 _TEMPLATE_WEIGHT = 20.0
 _SHARPNESS, _PENALTY = 25.0, 0.3

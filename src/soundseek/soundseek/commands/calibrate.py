@@ -5,7 +5,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from soundseek.cli import Commands, bounded, report
+from soundseek.commands.base import Commands, bounded, report
 from soundseek.commands.options import add_channels, add_number, add_out, add_paths, add_weights
 from soundseek.errors import InputError, RefusedFit
 from soundseek.neck.models import MODELS
@@ -110,10 +110,10 @@ def run_evaluate(args: argparse.Namespace) -> None:
 def run_record(args: argparse.Namespace) -> None:
     import numpy as np
 
+    from soundseek.audio.sound_card import SoundCard
     from soundseek.calibration import sweep
     from soundseek.geometry import unit_vectors
     from soundseek.neck.servos import Neck
-    from soundseek.sound_card import SoundCard
 
     wiring = _wiring(args)
     if sweep.missing_poses(args.folder, args.source, np.array(wiring.limits_rad)):
@@ -132,7 +132,7 @@ def run_record(args: argparse.Namespace) -> None:
 
 def _wiring(args: argparse.Namespace) -> "Wiring":
     from soundseek.neck.servos import Wiring
-    from soundseek.parameters import read_sections, validate
+    from soundseek.support.parameters import read_sections, validate
 
     given = read_sections(args.config).get("neck", {}) if args.config else {}
     given.pop("orient", None)

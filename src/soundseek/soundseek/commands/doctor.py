@@ -6,12 +6,12 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from soundseek.cli import Commands, report
+from soundseek.commands.base import Commands, report
 from soundseek.commands.options import add_number
 from soundseek.errors import InputError, SoundseekError
 
 if TYPE_CHECKING:
-    from soundseek.diagnosis import Examination
+    from soundseek.audio.faults import Examination
 
 _SHORTEST_S = 0.5
 _LONGEST_S = 30.0
@@ -28,7 +28,7 @@ def register(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    from soundseek.diagnosis import check_ears
+    from soundseek.audio.faults import check_ears
 
     findings, samples, rate_hz = _read(args.file) if args.file else _listen(args)
     if samples is not None and samples.shape[1] >= _SHORTEST_S * rate_hz:
@@ -42,8 +42,8 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _read(file: Path) -> "Examination":
-    from soundseek.audio import Recording
-    from soundseek.diagnosis import Examination
+    from soundseek.audio.faults import Examination
+    from soundseek.audio.reading import Recording
 
     recording = Recording(file)
     if recording.channels < 2:

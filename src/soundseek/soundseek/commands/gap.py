@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from soundseek.cli import Commands, bounded, picture_path, report
+from soundseek.commands.base import Commands, bounded, picture_path, report
 from soundseek.commands.options import add_channels, add_number, add_out, add_weights
 
 
@@ -36,16 +36,15 @@ def register(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from soundseek import gap
-    from soundseek.bands import BandErrors, equal_bands
-    from soundseek.features import FULL_BAND_HZ
-    from soundseek.hearing import Hearing
+    from soundseek.hearing import Hearing, gap
+    from soundseek.hearing.bands import BandErrors, equal_bands
+    from soundseek.hearing.features import FULL_BAND_HZ
 
     if args.out.exists():
         BandErrors.load(args.out)  # replace nothing but band errors
     hearing, bands_hz = Hearing(args.weights), equal_bands(args.top_hz)
     if args.record:
-        from soundseek.gap_recording import record_grid
+        from soundseek.hearing.gap_recording import record_grid
 
         record_grid(args.folder, args.record, args.device, args.channels or (1, 2))
     # What was just recorded holds only the ears.
@@ -70,6 +69,6 @@ def run(args: argparse.Namespace) -> None:
     ]
     report(args, errors._asdict() | facts, "\n".join(lines))
     if args.plot:
-        from soundseek.plots import plot_band_misses
+        from soundseek.hearing.plots import plot_band_misses
 
         plot_band_misses(args.plot, bands_hz, misses_m)

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from soundseek.cli import bounded
+from soundseek.commands.base import bounded
 
 Parser = argparse.ArgumentParser
 

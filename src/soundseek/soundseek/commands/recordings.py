@@ -6,13 +6,13 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from soundseek.cli import BAD_INPUT, Commands, complain, picture_path, report
+from soundseek.commands.base import BAD_INPUT, Commands, complain, picture_path, report
 from soundseek.commands.options import add_band_errors, add_calibration, add_channels, add_number, add_weights
 from soundseek.errors import InputError
 
 if TYPE_CHECKING:
-    from soundseek.camera import DepthImage
     from soundseek.estimate import Estimate
+    from soundseek.vision.camera import DepthImage
 
 Describe = Callable[["Estimate"], tuple[dict[str, Any], str]]
 MAX_PLOTTED = 36
@@ -51,7 +51,7 @@ def run_locate(args: argparse.Namespace) -> int:
 
 
 def run_field(args: argparse.Namespace) -> int:
-    from soundseek.depth_file import load_depth
+    from soundseek.vision.depth_file import load_depth
 
     if args.depth and args.plot and args.depth.resolve() == args.plot.resolve():
         raise InputError(args.plot, "the picture would replace the depth image")
@@ -65,8 +65,8 @@ def _each_file(args: argparse.Namespace, describe: Describe, plot: str, depth: "
         raise InputError(args.plot, f"one picture holds {MAX_PLOTTED} files at the most")
     from threadpoolctl import threadpool_limits
 
-    from soundseek.bands import DEFAULT_STRATEGY
     from soundseek.hearing import Hearing
+    from soundseek.hearing.bands import DEFAULT_STRATEGY
     from soundseek.recordings import hear_file
 
     threadpool_limits(1)  # one window is too small to share between threads
@@ -83,7 +83,7 @@ def _each_file(args: argparse.Namespace, describe: Describe, plot: str, depth: "
         if args.plot:
             plotted.append((Path(file).name, estimate))
     if plotted:
-        from soundseek import plots
+        from soundseek.hearing import plots
 
         getattr(plots, plot)(args.plot, plotted)
         complain(f"drew {args.plot}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from soundseek.cli import BAD_INPUT, Commands, bounded, complain, report
+from soundseek.commands.base import BAD_INPUT, Commands, bounded, complain, report
 from soundseek.commands.options import add_band_errors, add_calibration, add_channels
 from soundseek.commands.recordings import bearing_of, report_estimate
 from soundseek.errors import InputError

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from soundseek.errors import InputError, SoundseekError
 from soundseek.neck.kinematics import JOINTS, LIMITS_RAD
 from soundseek.neck.models import MODEL_NUMBER, MODELS, POSITION_MODE, Register
-from soundseek.parameters import About
+from soundseek.support.parameters import About
 
 REACHED_RAD = math.radians(1.5)
 HOT_C = 70  # the servos shut down at 80

@@ -10,7 +10,7 @@ from soundseek.estimate import FIELD_SIZE, FIELD_STEP_M
 from soundseek.observation import Heard, Observation
 from soundseek.orders import Command, DriveState, Ending, GoTo, Listen, SourceEstimate, Stop
 from soundseek.planning import nearest_free
-from soundseek.policies.base import Policy
+from soundseek.policies import Policy
 
 # The paper gives up on an inaccessible goal after 5 s. A Stretch needs longer than that for a goal in plain
 # reach, so the time runs from when the robot last came nearer.

@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 
-from soundseek.belief import Belief, Posterior
 from soundseek.geometry import Grid, Pose, wrap_angle
 from soundseek.observation import Observation
 from soundseek.orders import Command, DriveState, Ending, GoTo, Listen, SourceEstimate, Stop, Turn
 from soundseek.planning import nearest_free
-from soundseek.policies.base import Policy
+from soundseek.policies import Policy
 from soundseek.policies.stopping import ARRIVAL_M, ArrivalJudge
-from soundseek.spot import Spot
+from soundseek.tracking.belief import Belief, Posterior
+from soundseek.tracking.spot import Spot
 
 STAND_OFF_M = 0.6
 

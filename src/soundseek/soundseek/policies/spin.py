@@ -4,7 +4,7 @@ import math
 
 from soundseek.observation import Observation
 from soundseek.orders import Command, DriveState, Ending, Stop, Turn
-from soundseek.policies.base import Policy
+from soundseek.policies import Policy
 
 _STEPS = 36
 _WINDOWS_A_STEP = 4

@@ -5,8 +5,8 @@ from collections import deque
 
 import numpy as np
 
-from soundseek.belief import Belief, Posterior
-from soundseek.spot import Spot
+from soundseek.tracking.belief import Belief, Posterior
+from soundseek.tracking.spot import Spot
 
 ARRIVAL_M = 0.9
 ARRIVAL_PROBABILITY = 0.9

@@ -4,9 +4,9 @@ from typing import Protocol
 
 import numpy as np
 
-from soundseek.camera import DEFAULT_HEIGHT_M
 from soundseek.errors import InputError
 from soundseek.geometry import Pose
+from soundseek.vision.camera import DEFAULT_HEIGHT_M
 from soundseek_sim.acoustics.builtin import TracedAcoustics
 from soundseek_sim.acoustics.source import Source
 from soundseek_sim.heads import Head

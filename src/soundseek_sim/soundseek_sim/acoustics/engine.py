@@ -21,8 +21,8 @@ import soxr
 from scipy import fft
 
 from soundseek.errors import InputError
-from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose, angles_of
+from soundseek.hearing.features import RATE_HZ
 from soundseek_sim.acoustics.arrivals import to_db
 from soundseek_sim.acoustics.gather import LEVEL_BANDS
 from soundseek_sim.acoustics.source import Source

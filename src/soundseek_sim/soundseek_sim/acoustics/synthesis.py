@@ -10,8 +10,8 @@ import numpy as np
 from numba import njit
 from scipy import fft
 
-from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose, angles_of, unit_vectors
+from soundseek.hearing.features import RATE_HZ
 from soundseek_sim.acoustics.arrivals import CAP_SECTORS, LEVEL_SECTORS, SECTORS, TAIL_EDGES, to_amplitude
 from soundseek_sim.heads import Head
 from soundseek_sim.heads.head import FREQUENCIES_HZ, TAPS, delayed

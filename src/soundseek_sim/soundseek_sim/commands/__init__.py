@@ -1,6 +1,6 @@
 """The simulator's commands."""
 
-from soundseek.cli import Commands
+from soundseek.commands.base import Commands
 from soundseek_sim.commands import (
     auralize,
     bench_head,

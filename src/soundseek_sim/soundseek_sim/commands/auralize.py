@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from soundseek.cli import Commands, report
+from soundseek.commands.base import Commands, report
 from soundseek.commands.options import add_number, add_out, add_paths
 from soundseek_sim.commands.options import add_seed
 
@@ -22,7 +22,7 @@ def register(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from soundseek_sim.hearing_bench.clips import measured_responses, write_clips
+    from soundseek_sim.benchmarks.hearing.clips import measured_responses, write_clips
     from soundseek_sim.sounds import load_sound, sound_files
 
     responses = measured_responses(args.responses, args.rooms)

@@ -3,7 +3,7 @@
 import argparse
 from itertools import chain, pairwise
 
-from soundseek.cli import Commands
+from soundseek.commands.base import Commands
 from soundseek.commands.options import add_number
 from soundseek_sim.commands.options import add_seed, add_sounds, report_measure
 
@@ -28,7 +28,7 @@ def register(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from threadpoolctl import threadpool_limits
 
-    from soundseek_sim.head_bench.measures import Laboratory
+    from soundseek_sim.benchmarks.head.measures import Laboratory
     from soundseek_sim.heads import load_head
     from soundseek_sim.sounds import load_sounds
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from soundseek.cli import Commands
+from soundseek.commands.base import Commands
 from soundseek.commands.options import add_band_errors, add_number, add_paths, add_weights
 from soundseek_sim.commands.options import add_seed, add_sounds, report_measure
 
@@ -33,7 +33,7 @@ def register(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from threadpoolctl import threadpool_limits
 
-    from soundseek_sim.hearing_bench import measures  # noqa: F401  loads every library that has threads
+    from soundseek_sim.benchmarks.hearing import measures  # noqa: F401  loads every library that has threads
 
     with threadpool_limits(1):
         for record in _records(args):
@@ -42,9 +42,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _records(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
     from soundseek.hearing import Hearing
+    from soundseek_sim.benchmarks.hearing import measures
+    from soundseek_sim.benchmarks.hearing.clips import evenly, measured_responses, simulated_responses
     from soundseek_sim.heads import load_head
-    from soundseek_sim.hearing_bench import measures
-    from soundseek_sim.hearing_bench.clips import evenly, measured_responses, simulated_responses
     from soundseek_sim.sounds import files_under, load_sounds
 
     hearing = Hearing(args.weights)

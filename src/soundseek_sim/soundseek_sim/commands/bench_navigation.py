@@ -3,9 +3,10 @@
 import argparse
 from pathlib import Path
 
-from soundseek.cli import Commands, report
+from soundseek.commands.base import Commands, report
 from soundseek.commands.options import add_number, add_paths, add_weights
 from soundseek.errors import InputError
+from soundseek_sim.benchmarks.navigation.conditions import MOTIONS, SCENARIOS, SENSORS, Conditions
 from soundseek_sim.commands.options import (
     MAP_SUFFIXES,
     add_mesh_options,
@@ -14,7 +15,6 @@ from soundseek_sim.commands.options import (
     add_sounds,
     add_workers,
 )
-from soundseek_sim.navigation.conditions import MOTIONS, SCENARIOS, SENSORS, Conditions
 
 
 def register(commands: Commands) -> None:
@@ -71,7 +71,7 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from soundseek.policies import DEFAULT_POLICY
-    from soundseek_sim.navigation.benchmark import run_benchmark
+    from soundseek_sim.benchmarks.navigation.benchmark import run_benchmark
     from soundseek_sim.scoring import summarise
     from soundseek_sim.sounds import files_under, sound_files
 

@@ -2,7 +2,7 @@
 
 import argparse
 
-from soundseek.cli import Commands, picture_path, report
+from soundseek.commands.base import Commands, picture_path, report
 from soundseek.commands.options import add_number, add_paths
 from soundseek_sim.commands.options import add_mesh_options, add_seed
 
@@ -21,8 +21,8 @@ def register(commands: Commands) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    from soundseek_sim.benchmarks.simulator.benchmark import bench_simulator, draw_windows
     from soundseek_sim.scenes import generate_scene, load_scene
-    from soundseek_sim.simulator_bench.benchmark import bench_simulator, draw_windows
 
     scenes = [load_scene(path, args.mesh_units, args.mesh_up) for path in args.map]
     scenes = scenes or [generate_scene(args.seed + index) for index in range(3)]

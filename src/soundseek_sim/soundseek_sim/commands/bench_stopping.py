@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from soundseek.cli import Commands, report
+from soundseek.commands.base import Commands, report
 from soundseek.commands.options import add_policy, add_weights
 from soundseek.errors import InputError
 from soundseek_sim.commands.options import add_seed, add_sounds
@@ -24,8 +24,8 @@ def register(commands: Commands) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from soundseek.hearing import Hearing
-    from soundseek_sim.hearing_bench.clips import measured_responses
-    from soundseek_sim.navigation.stopping import measure_stopping
+    from soundseek_sim.benchmarks.hearing.clips import measured_responses
+    from soundseek_sim.benchmarks.navigation.stopping import measure_stopping
     from soundseek_sim.sounds import load_sounds
 
     sounds = load_sounds(args.sounds)

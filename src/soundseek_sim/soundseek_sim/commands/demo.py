@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from soundseek.cli import Commands, report
+from soundseek.commands.base import Commands, report
 from soundseek.commands.options import add_policy
 from soundseek_sim.commands.options import add_mesh_options, add_seed
 

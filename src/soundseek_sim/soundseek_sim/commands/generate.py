@@ -3,7 +3,7 @@
 import argparse
 from functools import partial
 
-from soundseek.cli import Commands, report
+from soundseek.commands.base import Commands, report
 from soundseek.commands.options import add_number, add_out, add_paths
 from soundseek_sim.commands.options import MAP_SUFFIXES, add_mesh_options, add_ray, add_seed, add_workers
 

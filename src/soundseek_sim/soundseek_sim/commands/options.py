@@ -2,7 +2,7 @@
 
 import argparse
 
-from soundseek.cli import bounded, report
+from soundseek.commands.base import bounded, report
 from soundseek.commands.options import add_number, add_paths
 
 MAP_SUFFIXES = (".glb", ".json", ".obj", ".ply", ".yaml", ".yml")

@@ -2,7 +2,7 @@
 
 import argparse
 
-from soundseek.cli import Commands, report
+from soundseek.commands.base import Commands, report
 from soundseek.commands.options import add_number, add_out, add_paths
 from soundseek_sim.commands.options import add_seed, add_sounds
 

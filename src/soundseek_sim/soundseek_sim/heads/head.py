@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from soundseek.features import RATE_HZ
 from soundseek.geometry import unit_vectors
+from soundseek.hearing.features import RATE_HZ
 
 TAPS = 256
 FREQUENCIES_HZ = np.fft.rfftfreq(TAPS, 1 / RATE_HZ)

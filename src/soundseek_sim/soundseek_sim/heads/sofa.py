@@ -9,8 +9,8 @@ import sofar
 from scipy.spatial import KDTree
 
 from soundseek.errors import InputError
-from soundseek.files import within_limit
 from soundseek.geometry import unit_vectors
+from soundseek.support.files import within_limit
 from soundseek_sim.heads.head import DIRECTIONS, FREQUENCIES_HZ, Head, delayed, tabled_head
 
 MAX_MB = 1024

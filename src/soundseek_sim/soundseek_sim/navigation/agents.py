@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-from soundseek.camera import DepthImage
 from soundseek.errors import InputError
 from soundseek.estimate import Estimate
-from soundseek.features import RATE_HZ
 from soundseek.hearing import Hearing
+from soundseek.hearing.features import RATE_HZ
 from soundseek.policies import Policy, make_policy
+from soundseek.vision.camera import DepthImage
 from soundseek_sim.navigation.baselines import DirectionPolicy, RandomPolicy, beamform
 from soundseek_sim.navigation.points import GanPolicy, MaximumPolicy, PointHearing
 

@@ -5,12 +5,12 @@ import math
 
 import numpy as np
 
-from soundseek.driving import STEP_M, STEP_RAD
 from soundseek.estimate import AZIMUTHS_RAD, ELEVATIONS_RAD, Estimate
-from soundseek.features import BIN_CENTRES_HZ, in_band, spectrogram
 from soundseek.hearing import level_db_of, nothing_heard
+from soundseek.hearing.features import BIN_CENTRES_HZ, in_band, spectrogram
 from soundseek.observation import Heard, Observation
 from soundseek.orders import Command, DriveState, GoTo, Turn
+from soundseek.planning.driving import STEP_M, STEP_RAD
 from soundseek.policies import Policy
 from soundseek.policies.afp import AfpPolicy
 from soundseek_sim.materials import SPEED_OF_SOUND_M_S

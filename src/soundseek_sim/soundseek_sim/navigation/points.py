@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from soundseek.camera import DepthImage
 from soundseek.errors import InputError
 from soundseek.estimate import FIELD_STEP_M, Estimate
-from soundseek.features import FULL_BAND_HZ, spectrogram
 from soundseek.hearing import level_db_of, nothing_heard
+from soundseek.hearing.features import FULL_BAND_HZ, spectrogram
+from soundseek.hearing.predictors import CuePredictor
+from soundseek.hearing.weights_file import load_weights
 from soundseek.observation import Heard, Observation
 from soundseek.orders import Command, DriveState, Ending, GoTo, Stop
 from soundseek.planning import nearest_free
 from soundseek.policies import Policy
 from soundseek.policies.afp import AfpPolicy
-from soundseek.predictors import CuePredictor
-from soundseek.weights_file import load_weights
+from soundseek.vision.camera import DepthImage
 
 _KEPT_SHARE = 0.7  # of Gan et al.'s goal, at each new prediction
 

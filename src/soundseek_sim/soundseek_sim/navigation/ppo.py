@@ -14,17 +14,17 @@ from stable_baselines3.common.policies import ActorCriticPolicy
 from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 from tqdm import tqdm
 
-from soundseek.camera import DepthImage
-from soundseek.driving import STEP_M, STEP_RAD, Action
 from soundseek.errors import InputError
 from soundseek.estimate import Estimate
-from soundseek.features import BINS, CUES, FULL_BAND_HZ, interaural_cues, spectrogram
 from soundseek.habitat import DEPTH_RANGE_M
 from soundseek.hearing import level_db_of, nothing_heard
+from soundseek.hearing.features import BINS, CUES, FULL_BAND_HZ, interaural_cues, spectrogram
+from soundseek.hearing.weights_file import Weights, load_weights, save_weights
 from soundseek.observation import Observation
 from soundseek.orders import Command, Ending, GoTo, Stop, Turn
+from soundseek.planning.driving import STEP_M, STEP_RAD, Action
 from soundseek.policies import Policy
-from soundseek.weights_file import Weights, load_weights, save_weights
+from soundseek.vision.camera import DepthImage
 from soundseek_sim.env import AudioGoalEnv
 
 ARCHITECTURE = "ppo"

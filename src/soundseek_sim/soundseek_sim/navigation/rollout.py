@@ -9,17 +9,17 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import soxr
 
-from soundseek.agent import StepAgent
-from soundseek.driving import STEP_M, STEP_RAD, STRETCH, Action, VelocityDriver
 from soundseek.errors import InputError
 from soundseek.estimate import WINDOW_S
-from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.habitat import DEPTH_RANGE_M, STEP_S, SoundseekAgent
-from soundseek.mapping import Mapper
+from soundseek.hearing.features import RATE_HZ
 from soundseek.observation import Heard, Observation, PoseTrack
 from soundseek.orders import Ending
-from soundseek.seek import TIME_LIMIT_S, Seek
+from soundseek.planning.driving import STEP_M, STEP_RAD, STRETCH, Action, VelocityDriver
+from soundseek.planning.mapping import Mapper
+from soundseek.policies.seek import TIME_LIMIT_S, Seek
+from soundseek.policies.step_agent import StepAgent
 from soundseek_sim.base import Base
 from soundseek_sim.episodes import distance_m
 from soundseek_sim.navigation.agents import Agent

@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from soundseek.features import RATE_HZ
 from soundseek.geometry import Pose
 from soundseek.hearing import level_db_of
-from soundseek.occupancy import OCCUPIED, OccupancyMap
-from soundseek.planning import plan
+from soundseek.hearing.features import RATE_HZ
+from soundseek.planning.occupancy import OCCUPIED, OccupancyMap
+from soundseek.planning.paths import plan
 from soundseek_sim.acoustics import Acoustics, Source, trace
 from soundseek_sim.episodes import START_RANGE_M, Episode, open_floor
 from soundseek_sim.heads import Head

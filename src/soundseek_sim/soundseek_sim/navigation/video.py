@@ -12,11 +12,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from tqdm import tqdm
 
-from soundseek.features import RATE_HZ
-from soundseek.files import replacing
 from soundseek.geometry import Grid
+from soundseek.hearing.features import RATE_HZ
 from soundseek.observation import Heard
 from soundseek.orders import GoTo
+from soundseek.support.files import replacing
 from soundseek_sim.navigation.rollout import STEP_S, Run
 from soundseek_sim.picture import PATH_COLOUR, draw_belief, draw_field, draw_floor
 

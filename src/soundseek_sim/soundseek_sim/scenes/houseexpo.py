@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from soundseek.errors import InputError
-from soundseek.files import within_limit
+from soundseek.support.files import within_limit
 from soundseek_sim.scenes.plan import raise_plan
 from soundseek_sim.scenes.scene import Scene
 

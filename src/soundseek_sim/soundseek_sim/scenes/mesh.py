@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import ndimage
 
 from soundseek.errors import InputError
-from soundseek.files import within_limit
+from soundseek.support.files import within_limit
 from soundseek_sim.materials import LIVED_IN, UPHOLSTERY, WOODEN_FURNITURE
 from soundseek_sim.scenes.air import TALL_M
 from soundseek_sim.scenes.plan import MIN_FLOOR_M2, slab

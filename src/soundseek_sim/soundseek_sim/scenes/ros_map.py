@@ -11,8 +11,8 @@ from PIL import Image
 from scipy import ndimage
 
 from soundseek.errors import InputError
-from soundseek.files import within_limit
 from soundseek.geometry import Pose
+from soundseek.support.files import within_limit
 from soundseek_sim.materials import WOODEN_FURNITURE
 from soundseek_sim.scenes.plan import MIN_FLOOR_M2, Block, raise_plan
 from soundseek_sim.scenes.scene import Scene, check_side

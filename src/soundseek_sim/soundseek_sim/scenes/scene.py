@@ -9,9 +9,9 @@ from embreex.rtcore_scene import EmbreeScene
 from numpy.typing import ArrayLike
 from scipy import ndimage
 
-from soundseek.camera import Camera, DepthImage
 from soundseek.errors import InputError
 from soundseek.geometry import Grid, Pose, unit_vectors
+from soundseek.vision.camera import Camera, DepthImage
 from soundseek_sim.materials import Material
 from soundseek_sim.scenes.air import Air
 

@@ -10,10 +10,10 @@ from scipy.spatial.distance import cdist
 from torch import Tensor, nn
 from torch.nn import functional
 
-from soundseek.bands import equal_bands
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_POINTS_M, FIELD_SIZE
-from soundseek.features import BINS, CUES, ODD_CUES, WALL_SECTORS, in_band
-from soundseek.network import SHAPES, Outputs, forward
+from soundseek.hearing.bands import equal_bands
+from soundseek.hearing.features import BINS, CUES, ODD_CUES, WALL_SECTORS, in_band
+from soundseek.hearing.network import SHAPES, Outputs, forward
 from soundseek_sim.training.encoders import CUE_STEPS
 
 Batch = dict[str, Tensor]

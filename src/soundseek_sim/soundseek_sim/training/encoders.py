@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from soundseek.features import interaural_cues, spectrogram, wall_cues
+from soundseek.hearing.features import interaural_cues, spectrogram, wall_cues
 from soundseek_sim.training.mixing import Example
 
 CUE_STEPS = 127

@@ -13,7 +13,7 @@ from torch import Tensor, distributed, nn
 from torch.optim import Optimizer
 from tqdm import tqdm
 
-from soundseek.files import replacing
+from soundseek.support.files import replacing
 from soundseek_sim.folders import read_arrays
 
 # Examples are shuffled among this many bytes of chunks, and a checkpoint follows each such round.

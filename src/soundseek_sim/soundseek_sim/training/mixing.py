@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import soxr
 
-from soundseek.audio import Recording
-from soundseek.bands import equal_bands
-from soundseek.camera import Camera, DepthImage
+from soundseek.audio.reading import Recording
 from soundseek.errors import InputError
 from soundseek.estimate import FIELD_SIZE
-from soundseek.features import FULL_BAND_HZ, RATE_HZ
 from soundseek.geometry import Pose, angles_of, wrap_angle
+from soundseek.hearing.bands import equal_bands
+from soundseek.hearing.features import FULL_BAND_HZ, RATE_HZ
+from soundseek.vision.camera import Camera, DepthImage
 from soundseek_sim import noise
 from soundseek_sim.acoustics.synthesis import synthesise
 from soundseek_sim.folders import read_arrays

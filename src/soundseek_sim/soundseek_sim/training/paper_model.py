@@ -5,12 +5,12 @@ import torch
 from scipy.special import logsumexp
 from torch import Tensor, nn
 
-from soundseek.bands import Band
-from soundseek.camera import DepthImage
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_POINTS_M, FIELD_SIZE
-from soundseek.features import BINS, in_band
-from soundseek.network import Outputs
-from soundseek.weights_file import Weights
+from soundseek.hearing.bands import Band
+from soundseek.hearing.features import BINS, in_band
+from soundseek.hearing.network import Outputs
+from soundseek.hearing.weights_file import Weights
+from soundseek.vision.camera import DepthImage
 from soundseek_sim.training.cue_model import FIELD_RANGE_DB
 from soundseek_sim.training.resnet import FEATURES_SHAPE, depth_features
 

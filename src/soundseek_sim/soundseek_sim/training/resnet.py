@@ -9,7 +9,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from soundseek.camera import DepthImage
+from soundseek.vision.camera import DepthImage
 
 MODEL = "timm/resnet18.a1_in1k"
 FEATURES_SHAPE = (512, 2, 2)

@@ -11,8 +11,8 @@ import torch
 from torch import distributed
 
 from soundseek.errors import InputError
-from soundseek.features import SETTINGS
-from soundseek.weights_file import Weights, load_weights, save_weights
+from soundseek.hearing.features import SETTINGS
+from soundseek.hearing.weights_file import Weights, load_weights, save_weights
 from soundseek_sim import dataset
 from soundseek_sim.folders import claim_folder, read_manifest
 from soundseek_sim.heads import load_head

@@ -4,12 +4,12 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from soundseek.driving import VelocityDriver
 from soundseek.errors import SoundseekError
 from soundseek.geometry import Pose
-from soundseek.occupancy import OccupancyMap
 from soundseek.orders import DriveState, GoTo, Turn
-from soundseek.safety import Problem
+from soundseek.planning.driving import VelocityDriver
+from soundseek.planning.occupancy import OccupancyMap
+from soundseek.planning.safety import Problem
 from soundseek_ros.node import SoundseekNode
 from soundseek_stretch.frames import Frames
 from soundseek_stretch.senses import Senses

@@ -7,7 +7,7 @@ from sensor_msgs.msg import JointState
 
 from soundseek.errors import SoundseekError
 from soundseek.geometry import Pose
-from soundseek.safety import Problem, body_problems
+from soundseek.planning.safety import Problem, body_problems
 from soundseek_ros.convert import header
 from soundseek_ros.node import NEWEST, SoundseekNode
 from soundseek_stretch.backends.base import DirectBackend

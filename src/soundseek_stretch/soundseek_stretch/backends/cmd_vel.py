@@ -2,7 +2,7 @@
 
 from soundseek.geometry import Pose
 from soundseek.orders import DriveState
-from soundseek.safety import Problem
+from soundseek.planning.safety import Problem
 from soundseek_ros.node import SoundseekNode
 from soundseek_stretch.backends.base import DirectBackend
 from soundseek_stretch.driver import StretchDriver

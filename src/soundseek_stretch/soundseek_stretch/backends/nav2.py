@@ -7,9 +7,9 @@ from nav_msgs.msg import OccupancyGrid
 
 from soundseek.errors import InputError, SoundseekError
 from soundseek.geometry import Pose, wrap_angle
-from soundseek.occupancy import LOW, OBSTACLE_FROM, OccupancyMap
 from soundseek.orders import DriveState, GoTo, Turn
-from soundseek.safety import Problem, unmapped_obstacle_ahead
+from soundseek.planning.occupancy import LOW, OBSTACLE_FROM, OccupancyMap
+from soundseek.planning.safety import Problem, unmapped_obstacle_ahead
 from soundseek_ros.convert import map_of, pose_message
 from soundseek_ros.node import LATCHED, SoundseekNode
 from soundseek_stretch.backends.base import Backend

@@ -12,7 +12,7 @@ from rclpy.action import ActionClient
 from rclpy.task import Future
 
 from soundseek.orders import DriveState
-from soundseek.safety import Problem, Watchdog
+from soundseek.planning.safety import Problem, Watchdog
 from soundseek_ros.actions import SentGoal
 from soundseek_ros.node import LATCHED, SoundseekNode
 from soundseek_stretch.backends.base import DriveFault

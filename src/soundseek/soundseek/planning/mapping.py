@@ -1,0 +1,145 @@
+"""Build an occupancy map from depth images, lidar scans and bumps.
+
+Each cell keeps a word of bits: one for each 0.1 m of height, and one for each other kind of evidence. A ray
+clears only its own bit, so a lidar that passes under a table does not erase what the camera saw of it.
+"""
+
+import math
+
+import numba
+import numpy as np
+
+from soundseek.geometry import Grid, Pose
+from soundseek.planning.occupancy import FREE, LOW, OCCUPIED, RESOLUTION_M, UNKNOWN, OccupancyMap, grid_round
+from soundseek.vision.camera import DepthImage
+
+DEPTH_RANGE_M = 8.0
+SCAN_RANGE_M = 12.0
+FLOOR_M = 0.1  # depth within this of the floor is the floor; lower is a drop
+
+_LAYER_M = 0.1
+_LAYERS = 15  # up to the top of a Stretch
+_HIGH_LAYER = 11  # from here up, an obstacle stands between a sound and the ears
+_HIGH = (1 << _LAYERS) - (1 << _HIGH_LAYER)
+_SCAN_LAYER = _LAYERS
+_BUMP = 1 << 16
+_OBSTACLE = (1 << 17) - 1
+_SEEN = 1 << 17
+_SEEN_OVER = 1 << 18
+# The end of a ray that grazes a wall runs through the wall's own cells, and must not clear them.
+_CLEARED_PART = 0.8
+_GROWTH_M = 4.0
+_DEPTH_COLUMNS = 128
+
+
+class Mapper:
+    """A map that grows with what the robot sees. `map` is changed in place until it has to grow."""
+
+    def __init__(self) -> None:
+        self.map = OccupancyMap.empty()
+        self._bits = np.zeros((0, 0), np.int32)
+
+    def add_depth(self, pose: Pose, depth: DepthImage) -> None:
+        """Add an image taken with the base at `pose`."""
+        eye_m = depth.camera.mount[:3, 3]
+        rays_m = depth.points_m(max(1, min(depth.camera.shape) // _DEPTH_COLUMNS)) - eye_m
+        # Where a ray goes below the floor, the obstacle is the floor that is missing.
+        drop = rays_m[:, 2] + eye_m[2] < -FLOOR_M
+        rays_m[drop] *= -eye_m[2] / rays_m[drop, 2:]
+        reach_m = np.hypot(rays_m[:, 0], rays_m[:, 1]).clip(1e-3)
+        heights_m = rays_m[:, 2] + eye_m[2]
+        hit = (drop | (heights_m > FLOOR_M)) & (reach_m < DEPTH_RANGE_M)
+        ends_m = eye_m + rays_m * (np.minimum(reach_m + 0.01, DEPTH_RANGE_M) / reach_m)[:, None]
+        layers = np.maximum(ends_m[:, 2] / _LAYER_M, 0)
+        hit &= layers < _LAYERS
+        # Every fifth ray is enough to clear; an odd stride visits every column.
+        self._add_rays(pose, eye_m[:2], eye_m[2] / _LAYER_M, ends_m[:, :2], layers, hit, _LAYERS, 5)
+
+    def add_scan(self, pose: Pose, angles_rad: np.ndarray, ranges_m: np.ndarray) -> None:
+        """Add a scan taken with the lidar at `pose`. By REP 117, +inf is clear and NaN is no reading."""
+        valid = ranges_m > 0
+        angles_rad, ranges_m = angles_rad[valid], ranges_m[valid]
+        ends_m = np.stack([np.cos(angles_rad), np.sin(angles_rad)], axis=-1)
+        ends_m *= np.minimum(ranges_m + 0.01, SCAN_RANGE_M)[:, None]
+        layers = np.full(len(ends_m), _SCAN_LAYER + 0.5)
+        hit = ranges_m < SCAN_RANGE_M
+        self._add_rays(pose, np.zeros(2), _SCAN_LAYER + 0.5, ends_m, layers, hit, _SCAN_LAYER + 1, 1)
+
+    def add_bump(self, pose: Pose, radius_m: float) -> None:
+        """Mark what stopped a base of `radius_m` that tried to drive ahead."""
+        points_m = pose.to_world([(radius_m + 0.03, side_m) for side_m in (-0.05, 0, 0.05)])
+        self._cover(points_m)
+        self._bits[self.map.grid.cells_of(points_m)] |= _BUMP | _SEEN_OVER
+        self._publish(points_m)
+
+    def _add_rays(
+        self,
+        pose: Pose,
+        start_m: np.ndarray,
+        start_layer: float,
+        ends_m: np.ndarray,
+        end_layers: np.ndarray,
+        hit: np.ndarray,
+        top_layer: int,
+        stride: int,
+    ) -> None:
+        points_m = pose.to_world(np.vstack([start_m, ends_m]))
+        xs_m, ys_m = points_m.T
+        corners_m = np.array([[xs_m.min(), ys_m.min()], [xs_m.max(), ys_m.max()]])
+        self._cover(corners_m)
+        points = np.column_stack([self.map.grid.to_cell_units(points_m), np.r_[start_layer, end_layers]])
+        _trace(self._bits, points[0], points[1:], hit, top_layer, stride)
+        self._publish(corners_m)
+
+    def _publish(self, points_m: np.ndarray) -> None:
+        rows, columns = self.map.grid.cells_of(points_m)
+        window = np.s_[rows.min() : rows.max() + 1, columns.min() : columns.max() + 1]
+        bits, cells = self._bits[window], self.map.cells[window]
+        cells[bits != 0] = FREE
+        obstacles = bits & _OBSTACLE != 0
+        cells[obstacles] = np.where(bits[obstacles] & (_HIGH | _SEEN_OVER) == _SEEN_OVER, LOW, OCCUPIED)
+
+    def _cover(self, points_m: np.ndarray) -> None:
+        old = self.map.grid
+        units = old.to_cell_units(points_m)
+        if (units >= 1).all() and (units < np.subtract(old.shape[::-1], 1)).all():
+            return
+        grid = grid_round(points_m, _GROWTH_M, RESOLUTION_M)
+        if self._bits.size:
+            grid = grid_round(np.vstack([_corners_m(old), _corners_m(grid)]), 0, RESOLUTION_M)
+        bits, cells = np.zeros(grid.shape, np.int32), np.full(grid.shape, UNKNOWN, np.int8)
+        row, column = grid.cells_of(old.centres_of(0, 0))
+        window = np.s_[row : row + old.shape[0], column : column + old.shape[1]]
+        bits[window], cells[window] = self._bits, self.map.cells
+        self._bits, self.map = bits, OccupancyMap(grid, cells)
+
+
+def _corners_m(grid: Grid) -> np.ndarray:
+    return grid.centres_of([0, grid.shape[0] - 1], [0, grid.shape[1] - 1])
+
+
+@numba.njit(cache=True)
+def _trace(
+    bits: np.ndarray, start: np.ndarray, ends: np.ndarray, hit: np.ndarray, top_layer: int, stride: int
+) -> None:
+    """Clear along rays, then mark their ends. Points are a column, a row and a layer."""
+    for ray in range(0, len(ends), stride):
+        dx, dy, dz = ends[ray, 0] - start[0], ends[ray, 1] - start[1], ends[ray, 2] - start[2]
+        steps = int(math.hypot(dx, dy)) + 1
+        for step in range(steps):
+            part = step / steps
+            row, column = int(start[1] + part * dy), int(start[0] + part * dx)
+            layer = int(start[2] + part * dz)
+            if layer >= top_layer:
+                if dz >= 0:
+                    break
+                continue
+            word = bits[row, column] | _SEEN
+            if part < _CLEARED_PART or not hit[ray]:
+                word &= ~(1 << layer)
+                if layer < _LAYERS:
+                    word |= _SEEN_OVER
+            bits[row, column] = word
+    for ray in range(len(ends)):
+        if hit[ray]:
+            bits[int(ends[ray, 1]), int(ends[ray, 0])] |= _SEEN | 1 << int(ends[ray, 2])

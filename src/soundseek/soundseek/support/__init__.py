@@ -1,0 +1,1 @@
+"""Plumbing that knows nothing of sound: files, tables, parameters and worker processes."""

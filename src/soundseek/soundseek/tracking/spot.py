@@ -1,0 +1,146 @@
+"""What was heard at one place, as evidence for each cell round it."""
+
+import math
+from collections import deque
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, FIELD_SIZE, FIELD_STEP_M, WINDOW_S
+from soundseek.geometry import Grid, unit_vectors, wrap_angle
+from soundseek.observation import Heard
+from soundseek.tracking.arrivals import CELL_M, Arrivals
+
+_HEADING_BIN_RAD = math.radians(30)
+_MOST_HEADINGS = 4
+_WINDOWS_AVERAGED = 8
+# How far the bearing may be off beyond what the network admits: in sight of the source, and round a corner.
+_SPREADS_RAD = np.radians([4.0, 14.0])
+_STRAY_BEARINGS = 0.06  # the share of windows that point at an echo, or at another sound
+_STRAY_DISTANCES = 0.1
+_FIELD_REACH_M = FIELD_SIZE // 2 * FIELD_STEP_M
+_STEP_RAD = math.tau / len(AZIMUTHS_RAD)
+# A source is seldom at the very height of the ears, so coming nearer than this changes little.
+_NEAREST_M = 0.3
+
+
+class Layers(NamedTuple):
+    """For a source in each cell."""
+
+    bearing_logs: np.ndarray  # the log-likelihood of the bearings heard
+    distance_logs: np.ndarray  # and of the distances
+    field_db: np.ndarray  # the predicted field on the way to the cell
+    log_distance: np.ndarray  # by the sound's path
+
+
+class _Reading(NamedTuple):
+    """One window, or the mean of several, turned to the map's bearings."""
+
+    bearing_logs: np.ndarray  # by spread and bearing
+    distance_logs: np.ndarray
+    field_db: np.ndarray  # by distance and bearing
+    level_db: float
+    log_distance: float
+
+
+class Spot:
+    """Errors at one place repeat, so its windows are averaged. Only a new heading adds weight."""
+
+    def __init__(self, heard: Heard, arrivals: Arrivals) -> None:
+        self.xy_m = heard.pose.xy_m
+        self._arrivals = arrivals
+        self._headings: dict[int, tuple[int, _Reading]] = {}
+        self._layers: np.ndarray | None = None
+        self._first_yaw_rad = heard.pose.yaw_rad
+        self._levels: deque[tuple[float, float]] = deque(maxlen=_WINDOWS_AVERAGED)
+        self.add(heard)
+
+    @property
+    def headings(self) -> int:
+        return len(self._headings)
+
+    @property
+    def level_doubt_db(self) -> float:
+        """How far the sound's own swelling may have moved this spot's level. It takes a second to tell."""
+        times_s, levels_db = np.transpose(self._levels)
+        spread_db, windows = float(levels_db.std()), 1 + np.ptp(times_s) / WINDOW_S
+        return spread_db / math.sqrt(windows) if windows >= 2 else math.inf
+
+    def add(self, heard: Heard) -> None:
+        self._levels.append((heard.estimate.time_s, heard.estimate.level_db))
+        reading = _read(heard)
+        key = round(wrap_angle(heard.pose.yaw_rad - self._first_yaw_rad) / _HEADING_BIN_RAD)
+        windows, mean = self._headings.get(key, (0, reading))
+        windows = min(windows + 1, _WINDOWS_AVERAGED)
+        pairs: Iterable[tuple[Any, Any]] = zip(mean, reading, strict=True)
+        mean = _Reading._make(old + (new - old) / windows for old, new in pairs)
+        self._headings[key] = windows, mean
+        means = [mean for _, mean in self._headings.values()]
+        self.reading = _Reading._make(sum(parts) / len(means) for parts in zip(*means, strict=True))
+        self._layers = None
+
+    def retrace(self, arrivals: Arrivals) -> None:
+        """Take the paths from a newer map."""
+        self._arrivals, self._layers = arrivals, None
+
+    def layers_on(self, grid: Grid) -> np.ndarray:
+        """The Layers, stacked, on another grid. Cells beyond the traced square repeat its edge."""
+        if self._layers is None:
+            self._layers = self._lay_out(self._arrivals)
+        column, row = np.floor(self._arrivals.grid.to_cell_units(grid.centres_of(0, 0))).astype(int)
+        layers = self._layers.take(row + np.arange(grid.shape[0]), axis=1, mode="clip")
+        return layers.take(column + np.arange(grid.shape[1]), axis=2, mode="clip")
+
+    def _lay_out(self, arrivals: Arrivals) -> np.ndarray:
+        distance_m = arrivals.distance_m.clip(CELL_M, 1e3).astype(np.float32)
+        bins = (2 * np.log2(distance_m / np.float32(DISTANCES_M[0]))).clip(0, len(DISTANCES_M) - 1.001)
+        turns = (arrivals.bearing_rad + np.float32(math.pi)).clip(0) / np.float32(_STEP_RAD)
+        # A cell next to the ears spans too many bearings for a narrow spread.
+        wide = ~arrivals.in_sight | (distance_m < 3 * CELL_M)
+        weight = math.sqrt(min(self.headings, _MOST_HEADINGS))
+        layers = Layers(
+            _look_round(weight * self.reading.bearing_logs, wide, turns),
+            _look_up(self.reading.distance_logs, bins),
+            _look_round(self.reading.field_db, np.rint(bins), turns),
+            np.log(distance_m**2 + np.float32(_NEAREST_M**2)) / 2,
+        )
+        return np.stack(layers, dtype=np.float32)
+
+
+def _read(heard: Heard) -> _Reading:
+    estimate = heard.estimate
+    azimuths_rad = AZIMUTHS_RAD - heard.pose.yaw_rad  # of each bearing on the map
+    spreads_rad = np.hypot(_SPREADS_RAD, heard.turned_rad / math.sqrt(12))[:, None, None]
+    off_rad = wrap_angle(azimuths_rad[:, None] - AZIMUTHS_RAD)
+    bearings = np.exp(-0.5 * (off_rad / spreads_rad) ** 2) @ estimate.bearings.sum(axis=1)
+    distances = ndimage.convolve1d(estimate.distances, [1, 2, 1], mode="nearest")
+    points_m = unit_vectors(azimuths_rad, 0).T[:2, None] * np.minimum(DISTANCES_M, _FIELD_REACH_M)[:, None]
+    field_db = ndimage.map_coordinates(
+        estimate.field_db, points_m / FIELD_STEP_M + FIELD_SIZE // 2, order=1, mode="nearest"
+    )
+    return _Reading(
+        _logs(bearings, _STRAY_BEARINGS),
+        _logs(distances, _STRAY_DISTANCES),
+        field_db,
+        estimate.level_db,
+        float(estimate.distances @ np.log(np.hypot(DISTANCES_M, _NEAREST_M))),
+    )
+
+
+def _logs(mass: np.ndarray, stray: float) -> np.ndarray:
+    """The log of a distribution over its uniform one, with a floor."""
+    return np.log((1 - stray) * mass / mass.mean(axis=-1, keepdims=True) + stray)
+
+
+def _look_round(table: np.ndarray, rows: np.ndarray, turns: np.ndarray) -> np.ndarray:
+    """Interpolate along rows that go round the circle."""
+    closed = np.hstack([table, table[:, :2]])
+    return _look_up(closed.ravel(), turns + rows.astype(np.float32) * closed.shape[1])
+
+
+def _look_up(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    table, below = table.astype(np.float32), np.floor(positions)
+    indices = below.astype(np.intp)
+    return table.take(indices) + (positions - below) * np.diff(table).take(indices)

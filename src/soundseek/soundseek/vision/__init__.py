@@ -1,0 +1,1 @@
+"""Depth images, and the camera that took them."""

@@ -1,0 +1,1 @@
+"""Agents scored over fixed episodes, and their stops in measured rooms."""
