@@ -9,11 +9,11 @@ from soundseek.policies import Policy
 
 class FollowTheBearing(Policy):
     def decide(self, observation: Observation) -> Command | None:
-        heard = observation.heard
-        if heard is None or not heard.estimate.heard:
+        placed = observation.heard
+        if placed is None or not placed.estimate.heard:
             return None
-        if heard.estimate.distances[DISTANCES_M < 0.8].sum() > 0.7:
+        if placed.estimate.distances[DISTANCES_M < 0.8].sum() > 0.7:
             return Stop(Ending.ARRIVED, "it sounds near")
         if observation.drive is DriveState.BUSY:
             return None
-        return GoTo(*nearest_free(observation.map, heard.pose.to_world(heard.estimate.direction[:2])))
+        return GoTo(*nearest_free(observation.map, placed.pose.to_world(placed.estimate.direction[:2])))

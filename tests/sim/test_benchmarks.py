@@ -6,8 +6,8 @@ import pytest
 import soundfile
 from spherical_head import binaural
 
+from soundseek.calibration.gap import load_trials
 from soundseek.cli import main
-from soundseek.hearing.gap import load_trials
 from soundseek_sim.benchmarks.hearing.peers import peers
 
 

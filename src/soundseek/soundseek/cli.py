@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from importlib.metadata import entry_points
 
 from soundseek.commands import calibrate, doctor, gap, recordings, replay
-from soundseek.commands.base import BAD_INPUT, Commands, complain
-from soundseek.errors import SoundseekError
+from soundseek.commands.base import Commands
+from soundseek.errors import BAD_INPUT, SoundseekError, complain
 
 
 def main(argv: Sequence[str] | None = None) -> int:

@@ -1,5 +1,9 @@
 """The errors that a user can mend. Each message names the input and the cause."""
 
+import sys
+
+BAD_INPUT = 2  # the exit status of a command or a node that meets one
+
 
 class SoundseekError(Exception):
     """The root of them all. The command line prints it and exits with 2."""
@@ -22,3 +26,8 @@ class RefusedFit(SoundseekError):
 
 class ChannelError(SoundseekError):
     """Two channels that cannot come from two working ears."""
+
+
+def complain(problem: object) -> None:
+    """Tell the user on standard error, so that standard output holds only results."""
+    print(f"soundseek: {problem}", file=sys.stderr)

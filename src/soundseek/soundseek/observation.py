@@ -13,7 +13,7 @@ from soundseek.planning.occupancy import OccupancyMap
 
 
 @dataclass(frozen=True, eq=False)
-class Heard:
+class PlacedEstimate:
     """An estimate, where the ears were in the middle of its window, and how much they moved during it."""
 
     estimate: Estimate
@@ -32,10 +32,10 @@ class Observation:
     pose: Pose  # of the ears, now
     map: OccupancyMap
     drive: DriveState  # of the last command given
-    heard: Heard | None = None  # each estimate comes once
+    heard: PlacedEstimate | None = None  # each estimate comes once
 
 
-class PoseTrack:
+class PoseHistory:
     """The ears' recent poses, to place an estimate at the time of its audio."""
 
     KEPT_S = 10.0
@@ -52,13 +52,13 @@ class PoseTrack:
         while self._rows[0][0] < time_s - self.KEPT_S:
             self._rows.popleft()
 
-    def place(self, estimate: Estimate) -> Heard | None:
+    def place(self, estimate: Estimate) -> PlacedEstimate | None:
         """None if no pose is known within half a second of the window's middle."""
         pose = self.at(estimate.time_s - WINDOW_S / 2)
         if pose is None:
             return None
         x_m, y_m, yaw_rad = self._between(estimate.time_s - np.linspace(WINDOW_S, 0, 9))
-        return Heard(estimate, pose, math.hypot(np.ptp(x_m), np.ptp(y_m)), float(np.ptp(yaw_rad)))
+        return PlacedEstimate(estimate, pose, math.hypot(np.ptp(x_m), np.ptp(y_m)), float(np.ptp(yaw_rad)))
 
     def at(self, time_s: float) -> Pose | None:
         if not any(abs(row[0] - time_s) <= 0.5 for row in reversed(self._rows)):

@@ -9,13 +9,14 @@ import numpy as np
 from std_msgs.msg import String
 from visualization_msgs.msg import Marker
 
-from soundseek.audio.windows import Block, Views, Windower
+from soundseek.audio.windows import Block, Windower
 from soundseek.errors import SoundseekError
 from soundseek.hearing import Hearing
 from soundseek.hearing.bands import DEFAULT_STRATEGY, STRATEGIES
 from soundseek.messages.convert import block_of, depth_of, seconds
 from soundseek.planning.safety import SLOW_LOST_AFTER_S, Watchdog
 from soundseek.support.parameters import About
+from soundseek.vision.history import DepthHistory
 from soundseek_afp.display import field_marker
 from soundseek_msgs.msg import Audio, Depth
 from soundseek_msgs.msg import Hearing as HearingMessage
@@ -50,7 +51,7 @@ class AfpNode(SoundseekNode):
         self._watchdog = Watchdog(self.steady_s)
         self._window: Block | None = None
         self._draining = False
-        self._views = Views()
+        self._views = DepthHistory()
         self._problem = ""
         self._skipped = 0
         self._inference_s = 0.0

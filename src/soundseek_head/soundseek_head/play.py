@@ -72,7 +72,7 @@ class PlayNode(SoundseekNode):
                 for time_s, depth in robot.views.after(shown):
                     shown = depth
                     self._depth.publish(depth_message(depth, time_s))
-                if robot.frame and (pose := robot.track.at(block.end_s)):
+                if robot.frame and (pose := robot.pose_history.at(block.end_s)):
                     self._pose.publish(pose_message(pose, block.end_s, robot.frame))
                 self._audio.publish(audio_message(block))
                 yield (block.end_s - block.time_s) / self._settings.rate

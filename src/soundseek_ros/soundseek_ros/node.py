@@ -20,8 +20,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.signals import SignalHandlerOptions
 from threadpoolctl import threadpool_limits
 
-from soundseek.commands.base import BAD_INPUT, complain
-from soundseek.errors import InputError, SoundseekError
+from soundseek.errors import BAD_INPUT, InputError, SoundseekError, complain
 from soundseek_ros.config import NAMESPACE
 from soundseek_ros.network import confine
 

@@ -15,8 +15,7 @@ from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
 from rclpy.validate_topic_name import validate_topic_name
 
 from soundseek.bags.writing import BagWriter
-from soundseek.commands.base import complain
-from soundseek.errors import InputError
+from soundseek.errors import InputError, complain
 from soundseek_ros.node import ros_session
 
 TOPICS = (

@@ -5,8 +5,8 @@ import math
 import os
 import sys
 
-from soundseek.commands.base import Commands, bounded, complain, report
-from soundseek.errors import SoundseekError
+from soundseek.commands.base import Commands, bounded, report
+from soundseek.errors import SoundseekError, complain
 from soundseek_seek import LONGEST_S
 
 _SERVER_WAIT_S = 10.0

@@ -8,7 +8,7 @@ from rclpy.qos import QoSProfile
 
 from soundseek.geometry import Pose
 from soundseek.messages.convert import pose_of, seconds
-from soundseek.observation import Heard, Observation, PoseTrack
+from soundseek.observation import Observation, PlacedEstimate, PoseHistory
 from soundseek.orders import DriveState
 from soundseek.planning.occupancy import OccupancyMap
 from soundseek.planning.safety import SLOW_LOST_AFTER_S, Problem, Watchdog
@@ -24,7 +24,7 @@ class Inputs:
         self.heard = False
         self._node, self._tell = node, on_hearing
         self._watchdog = Watchdog(node.steady_s)
-        self._track = PoseTrack()
+        self._pose_history = PoseHistory()
         self._status = BaseStatus()
         self._map: OccupancyGrid | None = None
         self._hearing: Hearing | None = None
@@ -51,15 +51,15 @@ class Inputs:
 
     def observe(self, drive: DriveState) -> Observation:
         """Each estimate is in one observation only."""
-        heard: Heard | None = None
+        placed: PlacedEstimate | None = None
         if self._hearing is not None:
-            heard, self._hearing = self._track.place(estimate_of(self._hearing)), None
+            placed, self._hearing = self._pose_history.place(estimate_of(self._hearing)), None
         floor = OccupancyMap.empty() if self._map is None else map_of(self._map)
-        return Observation(self._node.now_s(), self.pose, floor, drive, heard)
+        return Observation(self._node.now_s(), self.pose, floor, drive, placed)
 
     def _on_pose(self, message: PoseStamped) -> None:
         self.pose_message = message
-        self._track.add(seconds(message.header.stamp), self.pose)
+        self._pose_history.add(seconds(message.header.stamp), self.pose)
         self._watchdog.feed("pose")
 
     def _on_status(self, message: BaseStatus) -> None:

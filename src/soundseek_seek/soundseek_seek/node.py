@@ -73,8 +73,8 @@ class SeekNode(SoundseekNode):
         return True
 
     def _accept(self, request: SeekAction.Goal) -> bool:
-        sound = 0 <= request.time_limit_s <= LONGEST_S and math.isfinite(request.direction_rad)
-        return sound and self._job is None and not self.closing
+        valid = 0 <= request.time_limit_s <= LONGEST_S and math.isfinite(request.direction_rad)
+        return valid and self._job is None and not self.closing
 
     def _start(self, goal: ServedGoal) -> None:
         if self._job is None:

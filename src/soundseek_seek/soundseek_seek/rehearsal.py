@@ -4,7 +4,7 @@ import numpy as np
 
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_POINTS_M, Estimate
 from soundseek.geometry import Pose
-from soundseek.observation import Heard, Observation
+from soundseek.observation import Observation, PlacedEstimate
 from soundseek.orders import DriveState
 from soundseek.planning.occupancy import OccupancyMap
 from soundseek.policies import Policy
@@ -19,4 +19,6 @@ def rehearse(policy: Policy) -> None:
         estimate = Estimate(
             time_s, True, -30.0, FIELD_POINTS_M[..., 0], bearings / bearings.sum(), distances, (0, 16_000)
         )
-        policy.decide(Observation(time_s, pose, OccupancyMap.empty(), DriveState.DONE, Heard(estimate, pose)))
+        policy.decide(
+            Observation(time_s, pose, OccupancyMap.empty(), DriveState.DONE, PlacedEstimate(estimate, pose))
+        )

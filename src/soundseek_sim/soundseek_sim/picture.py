@@ -13,7 +13,7 @@ from matplotlib.patches import Circle
 
 from soundseek.estimate import FIELD_POINTS_M, FIELD_STEP_M
 from soundseek.geometry import Grid, Pose
-from soundseek.observation import Heard
+from soundseek.observation import PlacedEstimate
 from soundseek_sim.scenes import Scene
 from soundseek_sim.scoring import SUCCESS_M
 
@@ -27,7 +27,7 @@ def draw_run(
     scene: Scene,
     source_xy_m: Sequence[float] | np.ndarray,
     poses: Sequence[Pose],
-    heard: Sequence[Heard] = (),
+    heard: Sequence[PlacedEstimate] = (),
     title: str = "",
     belief: tuple[Grid, np.ndarray] | None = None,
 ) -> None:
@@ -87,7 +87,7 @@ def draw_belief(axes: Axes, grid: Grid, probability: np.ndarray) -> None:
     axes.imshow(colours, origin="lower", extent=grid.extent_m)
 
 
-def draw_field(axes: Axes, window: Heard) -> QuadMesh:
+def draw_field(axes: Axes, window: PlacedEstimate) -> QuadMesh:
     """One predicted field, turned as the map is, with the robot's heading and the peak."""
     turned = Pose(0, 0, window.pose.yaw_rad)
     x_m, y_m = np.moveaxis(turned.to_world(FIELD_POINTS_M), -1, 0)

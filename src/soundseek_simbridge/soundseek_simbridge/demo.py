@@ -17,7 +17,7 @@ from soundseek.commands.options import add_policy
 from soundseek.errors import SoundseekError
 from soundseek.geometry import Grid, Pose
 from soundseek.messages.convert import pose_of, seconds
-from soundseek.observation import Heard, PoseTrack
+from soundseek.observation import PlacedEstimate, PoseHistory
 from soundseek_msgs.action import Seek
 from soundseek_msgs.msg import BaseStatus, Hearing
 from soundseek_ros.convert import estimate_of, grid_of
@@ -38,11 +38,11 @@ class Onlooker:
 
     def __init__(self, node: Node) -> None:
         self.poses: list[Pose] = []
-        self.heard: list[Heard] = []
+        self.heard: list[PlacedEstimate] = []
         self.belief: tuple[Grid, np.ndarray] | None = None
         self.base_ready = False
         self.collisions = 0
-        self._track = PoseTrack()
+        self._pose_history = PoseHistory()
         node.create_subscription(PoseStamped, TRUE_POSE_TOPIC, self._on_pose, 10)
         node.create_subscription(Hearing, "hearing", self._on_hearing, NEWEST)
         node.create_subscription(OccupancyGrid, "belief", self._on_belief, LATCHED)
@@ -54,11 +54,11 @@ class Onlooker:
 
     def _on_pose(self, message: PoseStamped) -> None:
         self.poses.append(pose_of(message.pose))
-        self._track.add(seconds(message.header.stamp), self.poses[-1])
+        self._pose_history.add(seconds(message.header.stamp), self.poses[-1])
 
     def _on_hearing(self, message: Hearing) -> None:
-        if heard := self._track.place(estimate_of(message)):
-            self.heard.append(heard)
+        if placed := self._pose_history.place(estimate_of(message)):
+            self.heard.append(placed)
 
     def _on_belief(self, message: OccupancyGrid) -> None:
         grid = grid_of(message)

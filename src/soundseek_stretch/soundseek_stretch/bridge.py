@@ -55,7 +55,7 @@ class BridgeNode(SoundseekNode):
         self._map_publisher = self.create_publisher(OccupancyGrid, "map", LATCHED)
         self._path_publisher = self.create_publisher(Path, "path", NEWEST)
         self.collect(Empty, "seeking", lambda _: self._watchdog.feed("seeking"), NEWEST)
-        self._server = serve(self, Drive, "drive", _is_sound, self._start)
+        self._server = serve(self, Drive, "drive", _is_valid, self._start)
         self.every(_TICK_S, self._tick)
 
     def health(self) -> Health:
@@ -157,7 +157,7 @@ def _reason(problems: list[Problem]) -> str:
     return "; ".join(problem.reason for problem in problems)
 
 
-def _is_sound(request: Drive.Goal) -> bool:
+def _is_valid(request: Drive.Goal) -> bool:
     return math.isfinite(request.target.x + request.target.y) and abs(request.turn_rad) <= 2 * math.tau
 
 

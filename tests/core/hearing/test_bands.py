@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from spherical_head import binaural
 
+from soundseek.calibration.gap import GRID_POINTS_M, Trial, load_trials
 from soundseek.errors import InputError
 from soundseek.hearing import Hearing
 from soundseek.hearing.bands import BandErrors, equal_bands
 from soundseek.hearing.features import BIN_CENTRES_HZ, in_band
-from soundseek.hearing.gap import GRID_POINTS_M, Trial, load_trials
 
 ERRORS = BandErrors(equal_bands(), [1.0, 0.8, 0.9, 0.5, 0.4])
 

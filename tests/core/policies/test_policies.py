@@ -6,7 +6,7 @@ import pytest
 
 from soundseek.errors import InputError
 from soundseek.geometry import Pose
-from soundseek.observation import Heard, Observation, PoseTrack
+from soundseek.observation import Observation, PlacedEstimate, PoseHistory
 from soundseek.orders import DriveState, Ending, GoTo, Listen, Stop
 from soundseek.planning.driving import Action
 from soundseek.planning.occupancy import OccupancyMap
@@ -33,7 +33,7 @@ def walk(rooms, pose, listen, name="soundseek", toward_rad=None, time_limit_s=10
 
 def told(pose, estimate, drive=DriveState.DONE, moved_m=0.0, floor=None):
     floor = floor or OccupancyMap.empty()
-    return Observation(estimate.time_s, pose, floor, drive, Heard(estimate, pose, moved_m))
+    return Observation(estimate.time_s, pose, floor, drive, PlacedEstimate(estimate, pose, moved_m))
 
 
 @pytest.mark.parametrize("name", ["afp", "soundseek"])
@@ -185,12 +185,12 @@ def test_spin_hears_all_round_without_driving(world, ear):
 
 
 def test_an_estimate_is_placed_in_the_middle_of_its_window(ear):
-    track = PoseTrack()
+    history = PoseHistory()
     for time_s in np.arange(0, 3, 0.1):
-        track.add(time_s, Pose(time_s, 0, math.remainder(2 * time_s, math.tau)))
-    heard = track.place(ear(Pose(0, 0), (1, 0), time_s=2.0))
-    np.testing.assert_allclose([*heard.pose, heard.moved_m, heard.turned_rad], [1.5, 0, 3, 1, 2])
-    assert track.place(ear(Pose(0, 0), (1, 0), time_s=9.0)) is None
+        history.add(time_s, Pose(time_s, 0, math.remainder(2 * time_s, math.tau)))
+    placed = history.place(ear(Pose(0, 0), (1, 0), time_s=2.0))
+    np.testing.assert_allclose([*placed.pose, placed.moved_m, placed.turned_rad], [1.5, 0, 3, 1, 2])
+    assert history.place(ear(Pose(0, 0), (1, 0), time_s=9.0)) is None
 
 
 @pytest.mark.parametrize(

@@ -1,15 +1,12 @@
 """Turn a stream of stamped blocks into overlapping windows, four a second."""
 
-from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import takewhile
 
 import numpy as np
 
 from soundseek.audio.reading import check_rate
 from soundseek.estimate import WINDOW_S
-from soundseek.vision.camera import DepthImage
 
 HOP_S = 0.25
 BLOCK_S = 0.05  # a hop is a whole number of these, so no window waits for the rest of a block
@@ -64,25 +61,6 @@ class Windower:
             time_s = block.time_s + (first - block.first_sample) / block.rate_hz
             yield Block(self._kept[:, :length], block.rate_hz, first, time_s)
             self._kept = self._kept[:, hop:]
-
-
-class Views:
-    """Recent depth images. A window takes the last from before its middle, by when that has surely come."""
-
-    def __init__(self) -> None:
-        self._images: deque[tuple[float, DepthImage]] = deque(maxlen=100)
-
-    def add(self, time_s: float, depth: DepthImage) -> None:
-        self._images.append((time_s, depth))
-
-    def after(self, image: DepthImage | None) -> list[tuple[float, DepthImage]]:
-        """Those that came later than this one, with their times."""
-        return list(takewhile(lambda entry: entry[1] is not image, reversed(self._images)))[::-1]
-
-    def during(self, window: Block) -> DepthImage | None:
-        middle_s = window.time_s + WINDOW_S / 2 + 1e-3
-        fitting = (depth for time_s, depth in reversed(self._images) if 0 <= middle_s - time_s < WINDOW_S)
-        return next(fitting, None)
 
 
 def _follows(last: Block, block: Block) -> bool:

@@ -20,7 +20,7 @@ from soundseek.errors import ChannelError, InputError
 from soundseek.estimate import WINDOW_S, Estimate
 from soundseek.geometry import Pose
 from soundseek.hearing import SILENT_DB, Hearing, nothing_heard
-from soundseek.observation import Heard, Observation
+from soundseek.observation import Observation, PlacedEstimate
 from soundseek.orders import DriveState, Ending, SourceEstimate
 from soundseek.policies import make_policy
 from soundseek.policies.seek import Seek
@@ -72,13 +72,13 @@ def replay(
         yield from faults
 
 
-def placed_windows(path: Path, choice: Choice) -> Iterator[tuple[Block, Heard]]:
+def placed_windows(path: Path, choice: Choice) -> Iterator[tuple[Block, PlacedEstimate]]:
     """Each window that has a pose, and how the ears moved during it. Nothing has listened to it yet."""
     with open_bag(path) as bag:
         robot = RecordedRobot(bag, placed=True)
         for _, window, _ in _jobs(bag, choice, robot):
-            if heard := robot.track.place(nothing_heard(window.end_s, SILENT_DB, (0, 0))):
-                yield window, heard
+            if placed := robot.pose_history.place(nothing_heard(window.end_s, SILENT_DB, (0, 0))):
+                yield window, placed
 
 
 def events(bag: Bag, choice: Choice, robot: RecordedRobot) -> Iterator[Received]:
@@ -160,11 +160,11 @@ def _followed(jobs: Iterator[_Job], hearing: Hearing, robot: RecordedRobot, poli
     seek = Seek(make_policy(policy), math.inf, math.inf)
     for job in jobs:
         moment = _hear(hearing, *job)
-        if heard := robot.track.place(moment.estimate):
+        if placed := robot.pose_history.place(moment.estimate):
             ended = seek.result is not None
-            pose = robot.track.at(moment.estimate.time_s) or heard.pose
-            seek.step(Observation(moment.time_s, pose, robot.map, DriveState.DONE, heard))
+            pose = robot.pose_history.at(moment.estimate.time_s) or placed.pose
+            seek.step(Observation(moment.time_s, pose, robot.map, DriveState.DONE, placed))
             source = seek.result.source if seek.result else seek.policy.source
             arrived = not ended and seek.result is not None and seek.result.ending is Ending.ARRIVED
-            moment = replace(moment, pose=heard.pose, source=source, arrived=arrived)
+            moment = replace(moment, pose=placed.pose, source=source, arrived=arrived)
         yield moment

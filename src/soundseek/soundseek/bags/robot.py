@@ -4,7 +4,6 @@ import math
 from contextlib import suppress
 from typing import Any
 
-from soundseek.audio.windows import Views
 from soundseek.bags.bag import Bag, Message
 from soundseek.bags.definitions import DEPTH
 from soundseek.errors import SoundseekError
@@ -12,9 +11,10 @@ from soundseek.messages.convert import EARS_FRAME, add_transform, depth_of, pose
 from soundseek.messages.sensors import info_topic_of
 from soundseek.messages.surroundings import USE_EVERY_S, Surroundings
 from soundseek.messages.transforms import TransformError, TransformTree, floor_pose
-from soundseek.observation import PoseTrack
+from soundseek.observation import PoseHistory
 from soundseek.planning import ROBOT_RADIUS_M
 from soundseek.planning.occupancy import OccupancyMap
+from soundseek.vision.history import DepthHistory
 
 _TRANSFORMS = ("tf2_msgs/msg/TFMessage", "tf/msg/tfMessage")
 _STILL = (0, 0, 0, 0, 0, 0, 1)
@@ -28,7 +28,7 @@ class RecordedRobot:
     """
 
     def __init__(self, bag: Bag, placed: bool) -> None:
-        self.track, self.views = PoseTrack(), Views()
+        self.pose_history, self.views = PoseHistory(), DepthHistory()
         self.frame: str | None = None  # of the poses, once there is one
         self._types = bag.types
         self._tree, self._base, self._on_tf = TransformTree(), "base_link", False
@@ -59,7 +59,7 @@ class RecordedRobot:
             self._info = value
         elif kind == "PoseStamped":
             self._start(value.header.frame_id)
-            self.track.add(seconds(value.header.stamp), pose_of(value.pose))
+            self.pose_history.add(seconds(value.header.stamp), pose_of(value.pose))
         elif kind == "Odometry":
             self._add_odometry(value)
         elif kind in ("TFMessage", "tfMessage"):
@@ -72,7 +72,7 @@ class RecordedRobot:
     def _add_reading(self, kind: str, value: Any, time_s: float) -> None:
         if kind == "Depth":
             self.views.add(time_s, depth := depth_of(value))
-            if self._surroundings and (pose := self.track.at(time_s)):
+            if self._surroundings and (pose := self.pose_history.at(time_s)):
                 self._surroundings.mapper.add_depth(pose, depth)
         elif self._surroundings and abs(time_s - self._used_s.get(kind, -math.inf)) > USE_EVERY_S:
             if kind == "LaserScan":
@@ -107,7 +107,7 @@ class RecordedRobot:
             with suppress(TransformError, StopIteration):
                 moving = next(iter(self._tree.moving_links(self._tree.root_of(self._base), self._base)))
                 frame = self._start(self._tree.parent_of(moving))
-                self.track.add(time_s, floor_pose(self._tree.lookup(frame, EARS_FRAME, time_s)))
+                self.pose_history.add(time_s, floor_pose(self._tree.lookup(frame, EARS_FRAME, time_s)))
 
     def _start(self, frame: str) -> str:
         if self.frame is None:

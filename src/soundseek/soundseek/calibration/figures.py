@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from soundseek.calibration.base import Example
 from soundseek.calibration.delay import WEIGHTINGS
 from soundseek.hearing.features import BIN_CENTRES_HZ
-from soundseek.hearing.plots import save
 from soundseek.neck.kinematics import paper_angles
+from soundseek.support.figures import save_figure
 
 INTERVALS_S = (0.05, 0.1, 0.2, 0.5, 1.0)
 
@@ -33,7 +33,7 @@ def draw_figures(
     def draw(name: str, rows: int, paint: Callable[..., object]) -> None:
         figure = Figure((6.4, 3.2 + 1.6 * rows), layout="constrained")
         paint(*figure.subplots(rows, squeeze=False)[:, 0])
-        save(figure, folder / f"{name}.png")
+        save_figure(figure, folder / f"{name}.png")
 
     def curves(*panels: Any) -> None:
         for axes, ranges in zip(panels, [((70, 90), (90, 110)), ((40, 60), (120, 140))], strict=True):

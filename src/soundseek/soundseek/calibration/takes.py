@@ -90,12 +90,12 @@ class Examiner:
 
         examples: list[Example] = []
         poses = []
-        for window, heard in placed_windows(path, Choice(channels=self._channels)):
-            if heard.still and len(examples) < _MOST_WINDOWS:
-                take = round(heard.pose.yaw_rad % math.tau / _TAKE_RAD)
+        for window, placed in placed_windows(path, Choice(channels=self._channels)):
+            if placed.still and len(examples) < _MOST_WINDOWS:
+                take = round(placed.pose.yaw_rad % math.tau / _TAKE_RAD)
                 if example := self.example(take, window.samples, window.rate_hz, _UNKNOWN):
                     examples.append(example)
-                    poses.append(heard.pose)
+                    poses.append(placed.pose)
         if not examples:
             raise InputError(
                 path, "it has no second in which the robot stands, with a pose, and hears a sound"

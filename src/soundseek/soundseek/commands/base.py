@@ -5,13 +5,11 @@ A command's module imports only light things at its top, and the rest when it ru
 
 import argparse
 import json
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 Run = Callable[[argparse.Namespace], int | None]
-BAD_INPUT = 2
 
 
 class Commands:
@@ -59,7 +57,3 @@ def picture_path(text: str) -> Path:
 def report(args: argparse.Namespace, record: Mapping[str, object], text: str) -> None:
     """Print one result: `record` with --json, else `text`."""
     print(json.dumps(record, allow_nan=False) if args.json else text, flush=True)
-
-
-def complain(problem: object) -> None:
-    print(f"soundseek: {problem}", file=sys.stderr)

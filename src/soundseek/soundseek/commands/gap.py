@@ -36,7 +36,8 @@ def register(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from soundseek.hearing import Hearing, gap
+    from soundseek.calibration import gap
+    from soundseek.hearing import Hearing
     from soundseek.hearing.bands import BandErrors, equal_bands
     from soundseek.hearing.features import FULL_BAND_HZ
 
@@ -44,7 +45,7 @@ def run(args: argparse.Namespace) -> None:
         BandErrors.load(args.out)  # replace nothing but band errors
     hearing, bands_hz = Hearing(args.weights), equal_bands(args.top_hz)
     if args.record:
-        from soundseek.hearing.gap_recording import record_grid
+        from soundseek.calibration.gap_recording import record_grid
 
         record_grid(args.folder, args.record, args.device, args.channels or (1, 2))
     # What was just recorded holds only the ears.

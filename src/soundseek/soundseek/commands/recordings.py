@@ -6,9 +6,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from soundseek.commands.base import BAD_INPUT, Commands, complain, picture_path, report
+from soundseek.commands.base import Commands, picture_path, report
 from soundseek.commands.options import add_band_errors, add_calibration, add_channels, add_number, add_weights
-from soundseek.errors import InputError
+from soundseek.errors import BAD_INPUT, InputError, complain
 
 if TYPE_CHECKING:
     from soundseek.estimate import Estimate

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from soundseek.commands.base import BAD_INPUT, Commands, bounded, complain, report
+from soundseek.commands.base import Commands, bounded, report
 from soundseek.commands.options import add_band_errors, add_calibration, add_channels
 from soundseek.commands.recordings import bearing_of, report_estimate
-from soundseek.errors import InputError
+from soundseek.errors import BAD_INPUT, InputError, complain
 
 if TYPE_CHECKING:
     from soundseek.bags.scores import Score, Truth

@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from soundseek.estimate import AZIMUTHS_RAD, FIELD_POINTS_M, Estimate
-from soundseek.support.files import replacing
+from soundseek.support.figures import save_figure
 
 Named = Sequence[tuple[str, Estimate]]
 
@@ -35,12 +35,7 @@ def plot_band_misses(path: Path, bands_hz: Sequence[tuple[float, float]], misses
         capsize=4,
     )
     axes.set(xlabel="band (kHz)", ylabel="the peak's error (m): mean and deviation", ylim=(0, None))
-    save(figure, path)
-
-
-def save(figure: Figure, path: Path) -> None:
-    with replacing(path) as partial:
-        figure.savefig(partial, dpi=100)
+    save_figure(figure, path)
 
 
 def _panels(
@@ -56,7 +51,7 @@ def _panels(
         axes.set_title(
             f"{name}\n{draw(axes, estimate) if estimate.heard else 'nothing heard'}", parse_math=False
         )
-    save(figure, path)
+    save_figure(figure, path)
 
 
 def _bearing(axes: Any, estimate: Estimate) -> str:

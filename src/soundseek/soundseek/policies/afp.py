@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from soundseek.estimate import FIELD_SIZE, FIELD_STEP_M
-from soundseek.observation import Heard, Observation
+from soundseek.observation import Observation, PlacedEstimate
 from soundseek.orders import Command, DriveState, Ending, GoTo, Listen, SourceEstimate, Stop
 from soundseek.planning import nearest_free
 from soundseek.policies import Policy
@@ -29,12 +29,12 @@ class AfpPolicy(Policy):
         self._nearest_m = math.inf
         self._nearest_at_s = 0.0
 
-    def peak_xy_m(self, heard: Heard) -> np.ndarray:
+    def peak_xy_m(self, placed: PlacedEstimate) -> np.ndarray:
         """The goal that one window gives, in the head's frame. At the centre, it means arrival."""
-        field_db = heard.estimate.field_db
+        field_db = placed.estimate.field_db
         rim_db = max(field_db[[0, -1]].max(), field_db[:, [0, -1]].max())
         on_peak = field_db[FIELD_SIZE // 2, FIELD_SIZE // 2] > rim_db - _RIM_MARGIN_SHARE * np.ptp(field_db)
-        return np.zeros(2) if on_peak else heard.estimate.peak_xy_m
+        return np.zeros(2) if on_peak else placed.estimate.peak_xy_m
 
     def decide(self, observation: Observation) -> Command | None:
         halt = None
@@ -42,22 +42,22 @@ class AfpPolicy(Policy):
             observation.drive is not DriveState.BUSY or self._overdue(self._goal, observation)
         ):
             self._goal, halt = None, Listen()
-        heard = observation.heard
-        if heard is None or not heard.estimate.heard:
+        placed = observation.heard
+        if placed is None or not placed.estimate.heard:
             return halt
         if self._goal:
-            return self._sample_goal(heard, observation) if heard.estimate.peak_db > self._goal_db else None
+            return self._sample_goal(placed, observation) if placed.estimate.peak_db > self._goal_db else None
         # Between goals, the robot stands for a whole window.
-        if not heard.still:
+        if not placed.still:
             return halt
-        if not self.peak_xy_m(heard).any():
-            source = SourceEstimate(heard.pose.xy_m, FIELD_STEP_M**2 * np.eye(2))
+        if not self.peak_xy_m(placed).any():
+            source = SourceEstimate(placed.pose.xy_m, FIELD_STEP_M**2 * np.eye(2))
             return Stop(Ending.ARRIVED, "the field's peak is at its centre", source)
-        return self._sample_goal(heard, observation)
+        return self._sample_goal(placed, observation)
 
-    def _sample_goal(self, heard: Heard, observation: Observation) -> GoTo:
-        self._goal = GoTo(*nearest_free(observation.map, heard.pose.to_world(self.peak_xy_m(heard))))
-        self._goal_db = heard.estimate.peak_db
+    def _sample_goal(self, placed: PlacedEstimate, observation: Observation) -> GoTo:
+        self._goal = GoTo(*nearest_free(observation.map, placed.pose.to_world(self.peak_xy_m(placed))))
+        self._goal_db = placed.estimate.peak_db
         self._nearest_m = math.dist(observation.pose.xy_m, self._goal.xy_m)
         self._nearest_at_s = observation.time_s
         return self._goal
@@ -72,5 +72,5 @@ class AfpPolicy(Policy):
 class StrictAfpPolicy(AfpPolicy):
     """With no margin, as in the paper. It suits a network whose field bulges when it is in doubt."""
 
-    def peak_xy_m(self, heard: Heard) -> np.ndarray:
-        return heard.estimate.peak_xy_m
+    def peak_xy_m(self, placed: PlacedEstimate) -> np.ndarray:
+        return placed.estimate.peak_xy_m

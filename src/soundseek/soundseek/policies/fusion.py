@@ -70,14 +70,14 @@ class FusionPolicy(Policy):
         return command
 
     def _choose(self, observation: Observation) -> Command | None:
-        heard, pose = observation.heard, observation.pose
-        if heard is None:
+        placed, pose = observation.heard, observation.pose
+        if placed is None:
             return None
-        if heard.estimate.heard and self._belief.add(heard, observation.map):
+        if placed.estimate.heard and self._belief.add(placed, observation.map):
             self._due_s = observation.time_s
         if not self._belief.spots:
             return None
-        if heard.estimate.heard or heard.still:
+        if placed.estimate.heard or placed.still:
             self._listened_at_m = pose.xy_m
         elif math.dist(pose.xy_m, self._listened_at_m) > _DEAF_RUN_M:
             return Listen()  # only standing tells a sound that has ended from one that the motors mask
@@ -88,10 +88,10 @@ class FusionPolicy(Policy):
         self._due_s = observation.time_s + _RETHINK_S
         self._posterior = posterior = self._belief.posterior(observation.map, pose.xy_m)
         if self._judge.has_arrived(posterior):
-            return self._finish(posterior.source, pose, heard.still)
+            return self._finish(posterior.source, pose, placed.still)
         if len(self._belief.spots) == 1 and (turn := self._settling_turn(posterior, pose)):
-            return turn if heard.estimate.heard else None
-        return self._go(posterior, observation, heard.estimate.heard)
+            return turn if placed.estimate.heard else None
+        return self._go(posterior, observation, placed.estimate.heard)
 
     def _finish(self, source: SourceEstimate, pose: Pose, still: bool) -> Command:
         """Face the source, and hear it once more standing."""

@@ -16,8 +16,8 @@ class SpinPolicy(Policy):
         self._steps = self._windows = 0
 
     def decide(self, observation: Observation) -> Command | None:
-        heard = observation.heard
-        if observation.drive is not DriveState.BUSY and heard and heard.still and heard.estimate.heard:
+        placed = observation.heard
+        if observation.drive is not DriveState.BUSY and placed and placed.still and placed.estimate.heard:
             self._windows += 1
         if self._windows < _WINDOWS_A_STEP:
             return None

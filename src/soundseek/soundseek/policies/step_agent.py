@@ -6,7 +6,7 @@ import numpy as np
 
 from soundseek.estimate import Estimate
 from soundseek.geometry import Pose
-from soundseek.observation import Heard, Observation
+from soundseek.observation import Observation, PlacedEstimate
 from soundseek.planning import ROBOT_RADIUS_M
 from soundseek.planning.driving import STEP_M, Action, StepDriver
 from soundseek.planning.mapping import Mapper
@@ -50,7 +50,7 @@ class StepAgent:
                 self._mapper.add_bump(pose, self._radius_m)
         self._driver.check(pose, self.map)
         command = self.seek.step(
-            Observation(time_s, pose, self.map, self._driver.state, Heard(estimate, pose))
+            Observation(time_s, pose, self.map, self._driver.state, PlacedEstimate(estimate, pose))
         )
         if self.seek.result:
             return Action.STOP

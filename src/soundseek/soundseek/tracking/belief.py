@@ -13,7 +13,7 @@ import numpy as np
 
 from soundseek.estimate import WINDOW_S
 from soundseek.geometry import Grid, wrap_angle
-from soundseek.observation import Heard
+from soundseek.observation import PlacedEstimate
 from soundseek.orders import SourceEstimate
 from soundseek.planning.occupancy import OccupancyMap
 from soundseek.tracking.arrivals import Arrivals, trace_arrivals
@@ -71,16 +71,16 @@ class Belief:
         self._levels: deque[tuple[float, float]] = deque(maxlen=60)
         self._retraced = 0
 
-    def add(self, heard: Heard, floor: OccupancyMap) -> bool:
+    def add(self, placed: PlacedEstimate, floor: OccupancyMap) -> bool:
         """Add a window in which something was heard. True if it is from a new place or a new heading."""
-        self._levels.append((heard.estimate.time_s, heard.estimate.level_db))
+        self._levels.append((placed.estimate.time_s, placed.estimate.level_db))
         if not self.spots:
-            self._first_xy_m = heard.pose.xy_m
-        elif math.dist(self.spots[-1].xy_m, heard.pose.xy_m) < SPOT_RADIUS_M:
+            self._first_xy_m = placed.pose.xy_m
+        elif math.dist(self.spots[-1].xy_m, placed.pose.xy_m) < SPOT_RADIUS_M:
             headings = self.spots[-1].headings
-            self.spots[-1].add(heard)
+            self.spots[-1].add(placed)
             return self.spots[-1].headings > headings
-        self.spots.append(Spot(heard, trace_arrivals(floor, heard.pose.xy_m, _TRACED_REACH_M)))
+        self.spots.append(Spot(placed, trace_arrivals(floor, placed.pose.xy_m, _TRACED_REACH_M)))
         if len(self.spots) > _RECENT_SPOTS + 1:
             aging = self.spots[-_RECENT_SPOTS - 1]
             if any(

@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, FIELD_SIZE, FIELD_STEP_M, WINDOW_S
 from soundseek.geometry import Grid, unit_vectors, wrap_angle
-from soundseek.observation import Heard
+from soundseek.observation import PlacedEstimate
 from soundseek.tracking.arrivals import CELL_M, Arrivals
 
 _HEADING_BIN_RAD = math.radians(30)
@@ -48,14 +48,14 @@ class _Reading(NamedTuple):
 class Spot:
     """Errors at one place repeat, so its windows are averaged. Only a new heading adds weight."""
 
-    def __init__(self, heard: Heard, arrivals: Arrivals) -> None:
-        self.xy_m = heard.pose.xy_m
+    def __init__(self, placed: PlacedEstimate, arrivals: Arrivals) -> None:
+        self.xy_m = placed.pose.xy_m
         self._arrivals = arrivals
         self._headings: dict[int, tuple[int, _Reading]] = {}
         self._layers: np.ndarray | None = None
-        self._first_yaw_rad = heard.pose.yaw_rad
+        self._first_yaw_rad = placed.pose.yaw_rad
         self._levels: deque[tuple[float, float]] = deque(maxlen=_WINDOWS_AVERAGED)
-        self.add(heard)
+        self.add(placed)
 
     @property
     def headings(self) -> int:
@@ -68,10 +68,10 @@ class Spot:
         spread_db, windows = float(levels_db.std()), 1 + np.ptp(times_s) / WINDOW_S
         return spread_db / math.sqrt(windows) if windows >= 2 else math.inf
 
-    def add(self, heard: Heard) -> None:
-        self._levels.append((heard.estimate.time_s, heard.estimate.level_db))
-        reading = _read(heard)
-        key = round(wrap_angle(heard.pose.yaw_rad - self._first_yaw_rad) / _HEADING_BIN_RAD)
+    def add(self, placed: PlacedEstimate) -> None:
+        self._levels.append((placed.estimate.time_s, placed.estimate.level_db))
+        reading = _read(placed)
+        key = round(wrap_angle(placed.pose.yaw_rad - self._first_yaw_rad) / _HEADING_BIN_RAD)
         windows, mean = self._headings.get(key, (0, reading))
         windows = min(windows + 1, _WINDOWS_AVERAGED)
         pairs: Iterable[tuple[Any, Any]] = zip(mean, reading, strict=True)
@@ -109,10 +109,10 @@ class Spot:
         return np.stack(layers, dtype=np.float32)
 
 
-def _read(heard: Heard) -> _Reading:
-    estimate = heard.estimate
-    azimuths_rad = AZIMUTHS_RAD - heard.pose.yaw_rad  # of each bearing on the map
-    spreads_rad = np.hypot(_SPREADS_RAD, heard.turned_rad / math.sqrt(12))[:, None, None]
+def _read(placed: PlacedEstimate) -> _Reading:
+    estimate = placed.estimate
+    azimuths_rad = AZIMUTHS_RAD - placed.pose.yaw_rad  # of each bearing on the map
+    spreads_rad = np.hypot(_SPREADS_RAD, placed.turned_rad / math.sqrt(12))[:, None, None]
     off_rad = wrap_angle(azimuths_rad[:, None] - AZIMUTHS_RAD)
     bearings = np.exp(-0.5 * (off_rad / spreads_rad) ** 2) @ estimate.bearings.sum(axis=1)
     distances = ndimage.convolve1d(estimate.distances, [1, 2, 1], mode="nearest")

@@ -8,7 +8,7 @@ import numpy as np
 from soundseek.estimate import AZIMUTHS_RAD, ELEVATIONS_RAD, Estimate
 from soundseek.hearing import level_db_of, nothing_heard
 from soundseek.hearing.features import BIN_CENTRES_HZ, in_band, spectrogram
-from soundseek.observation import Heard, Observation
+from soundseek.observation import Observation, PlacedEstimate
 from soundseek.orders import Command, DriveState, GoTo, Turn
 from soundseek.planning.driving import STEP_M, STEP_RAD
 from soundseek.policies import Policy
@@ -37,8 +37,8 @@ class RandomPolicy(Policy):
 class DirectionPolicy(AfpPolicy):
     """The paper's waypoint planner, with each waypoint along the bearing heard."""
 
-    def peak_xy_m(self, heard: Heard) -> np.ndarray:
-        azimuth_rad = heard.estimate.azimuth_rad
+    def peak_xy_m(self, placed: PlacedEstimate) -> np.ndarray:
+        azimuth_rad = placed.estimate.azimuth_rad
         return _WAYPOINT_M * np.array([math.cos(azimuth_rad), math.sin(azimuth_rad)])
 
 

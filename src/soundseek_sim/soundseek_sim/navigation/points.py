@@ -12,7 +12,7 @@ from soundseek.hearing import level_db_of, nothing_heard
 from soundseek.hearing.features import FULL_BAND_HZ, spectrogram
 from soundseek.hearing.predictors import CuePredictor
 from soundseek.hearing.weights_file import load_weights
-from soundseek.observation import Heard, Observation
+from soundseek.observation import Observation, PlacedEstimate
 from soundseek.orders import Command, DriveState, Ending, GoTo, Stop
 from soundseek.planning import nearest_free
 from soundseek.policies import Policy
@@ -43,14 +43,14 @@ class PointHearing:
         )
 
 
-def _point_m(heard: Heard) -> np.ndarray:
-    assert isinstance(heard.estimate, PointEstimate)
-    return np.array(heard.estimate.point_xy_m)
+def _point_m(placed: PlacedEstimate) -> np.ndarray:
+    assert isinstance(placed.estimate, PointEstimate)
+    return np.array(placed.estimate.point_xy_m)
 
 
 class MaximumPolicy(AfpPolicy):
-    def peak_xy_m(self, heard: Heard) -> np.ndarray:
-        return np.rint(_point_m(heard) / FIELD_STEP_M) * FIELD_STEP_M
+    def peak_xy_m(self, placed: PlacedEstimate) -> np.ndarray:
+        return np.rint(_point_m(placed) / FIELD_STEP_M) * FIELD_STEP_M
 
 
 class GanPolicy(Policy):
@@ -62,8 +62,8 @@ class GanPolicy(Policy):
         self._goal: GoTo | None = None
 
     def decide(self, observation: Observation) -> Command | None:
-        if (heard := observation.heard) and heard.estimate.heard:
-            said_m = heard.pose.to_world(_point_m(heard))
+        if (placed := observation.heard) and placed.estimate.heard:
+            said_m = placed.pose.to_world(_point_m(placed))
             before_m = said_m if self._source_m is None else self._source_m
             self._source_m = said_m + _KEPT_SHARE * (before_m - said_m)
         if self._source_m is None:

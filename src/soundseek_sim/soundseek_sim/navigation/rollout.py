@@ -14,7 +14,7 @@ from soundseek.estimate import WINDOW_S
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.habitat import DEPTH_RANGE_M, STEP_S, SoundseekAgent
 from soundseek.hearing.features import RATE_HZ
-from soundseek.observation import Heard, Observation, PoseTrack
+from soundseek.observation import Observation, PlacedEstimate, PoseHistory
 from soundseek.orders import Ending
 from soundseek.planning.driving import STEP_M, STEP_RAD, STRETCH, Action, VelocityDriver
 from soundseek.planning.mapping import Mapper
@@ -44,7 +44,7 @@ class Run:
     base: Base
     seek: Seek
     poses: list[Pose]
-    heard: list[Heard] = field(default_factory=list)
+    heard: list[PlacedEstimate] = field(default_factory=list)
     decisions_ms: list[float] = field(default_factory=list)
     # In continuous time only: the last STEP_S of audio, and the rest of the planned path.
     block: np.ndarray | None = None
@@ -80,7 +80,7 @@ def run_in_steps(
         depth = scene.depth(base.pose) if "depth" in sensors else None
         scan = (SCAN_ANGLES_RAD, scene.scan(base.pose, SCAN_ANGLES_RAD)) if "lidar" in sensors else None
         estimate = agent.hear(run.show.window(base.pose, time_s), depth, time_s)
-        run.heard.append(Heard(estimate, base.odometry))
+        run.heard.append(PlacedEstimate(estimate, base.odometry))
         with run.deciding():
             action = body.act(time_s, base.odometry, estimate, depth, scan)
         base.move(*_MOVES.get(action, (0.0, 0.0)))
@@ -126,14 +126,14 @@ def run_continuously(
     show, seek = Show(stage, STRETCH.speed_m_s), Seek(agent.policy(episode.seed), TIME_LIMIT_S)
     robot = SimulatedRobot(scene, show.soundscape, episode.start, drift=drift, seed=episode.seed)
     run = Run(stage, show, robot.base, seek, [robot.pose])
-    mapper, driver, track = Mapper(), VelocityDriver(), PoseTrack()
+    mapper, driver, history = Mapper(), VelocityDriver(), PoseHistory()
     floor = true_map(scene) if sensors == "map" else mapper.map
     window = np.zeros((2, 0), np.float32)
     while not seek.result or any(robot.velocity):
         for tick in range(1, _TICKS_A_STEP + 1):
             robot.command(*driver.velocity(robot.odometry, floor, STEP_S / _TICKS_A_STEP))
             robot.drive(STEP_S / _TICKS_A_STEP)
-            track.add(robot.time_s + tick * STEP_S / _TICKS_A_STEP, robot.odometry)
+            history.add(robot.time_s + tick * STEP_S / _TICKS_A_STEP, robot.odometry)
         show.set_time(robot.time_s)
         run.block, run.planned_m = robot.listen(_STEP_SAMPLES), driver.path_m
         window = np.hstack([window, run.block])[:, -RATE_HZ:]
@@ -143,15 +143,15 @@ def run_continuously(
         if "lidar" in sensors:
             mapper.add_scan(robot.odometry, SCAN_ANGLES_RAD, robot.scan())
         floor = floor if sensors == "map" else mapper.map
-        heard = (
-            track.place(agent.hear(show.disturbed(window), depth, robot.time_s))
+        placed = (
+            history.place(agent.hear(show.disturbed(window), depth, robot.time_s))
             if robot.time_s >= WINDOW_S
             else None
         )
-        if heard:
-            run.heard.append(heard)
+        if placed:
+            run.heard.append(placed)
         with run.deciding():
-            command = seek.step(Observation(robot.time_s, robot.odometry, floor, driver.state, heard))
+            command = seek.step(Observation(robot.time_s, robot.odometry, floor, driver.state, placed))
         if command:
             driver.start(command, robot.odometry)
         _close_step(run, agent, watch)

@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from soundseek.geometry import Grid
 from soundseek.hearing.features import RATE_HZ
-from soundseek.observation import Heard
+from soundseek.observation import PlacedEstimate
 from soundseek.orders import GoTo
 from soundseek.support.files import replacing
 from soundseek_sim.navigation.rollout import STEP_S, Run
@@ -26,7 +26,7 @@ _SIZE = (960, 640)
 @dataclass(frozen=True, eq=False)
 class _Frame:
     phase: str
-    heard: Heard | None
+    heard: PlacedEstimate | None
     belief: tuple[Grid, np.ndarray] | None
     goal: GoTo | None
     planned_m: np.ndarray

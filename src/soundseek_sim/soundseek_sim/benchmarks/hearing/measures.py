@@ -11,12 +11,12 @@ import numpy as np
 import soxr
 from tqdm import tqdm
 
+from soundseek.calibration.gap import Trial, inferred_peak_m
 from soundseek.estimate import CONFIDENCE_WITHIN_RAD, FIELD_POINTS_M, Estimate
 from soundseek.geometry import lateral_angle, wrap_angle
 from soundseek.hearing import Hearing
 from soundseek.hearing.bands import STRATEGIES
 from soundseek.hearing.features import RATE_HZ
-from soundseek.hearing.gap import Trial, inferred_peak_m
 from soundseek.recordings import hear_blocks
 from soundseek_sim import noise
 from soundseek_sim.benchmarks.hearing.clips import Response

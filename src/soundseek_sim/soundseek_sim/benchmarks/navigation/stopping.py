@@ -12,7 +12,7 @@ from soundseek.estimate import WINDOW_S, Estimate
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.hearing import Hearing
 from soundseek.hearing.features import RATE_HZ
-from soundseek.observation import Heard, Observation
+from soundseek.observation import Observation, PlacedEstimate
 from soundseek.orders import DriveState, Ending
 from soundseek.planning.driving import STEP_RAD, Action
 from soundseek.planning.occupancy import OccupancyMap
@@ -115,8 +115,8 @@ def _approach(steps: Sequence[Response], player: _Player, policy: str) -> float 
     for response in steps:
         pose = Pose(-response.distance_m, 0)
         for _ in range(_STEPS_A_PLACE):
-            heard = Heard(player.next(response), pose)
-            seek.step(Observation(player.time_s, pose, OccupancyMap.empty(), DriveState.DONE, heard))
+            placed = PlacedEstimate(player.next(response), pose)
+            seek.step(Observation(player.time_s, pose, OccupancyMap.empty(), DriveState.DONE, placed))
             if _arrived(seek):
                 return response.distance_m
     return None

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from soundseek.hearing.plots import save
+from soundseek.support.figures import save_figure
 from soundseek_sim.benchmarks.simulator.fields import Window, agreement, compare_fields
 from soundseek_sim.benchmarks.simulator.responses import response_speeds
 from soundseek_sim.heads import parametric_head
@@ -76,4 +76,4 @@ def draw_windows(path: Path, windows: Sequence[Window], count: int = 6) -> None:
         figure.colorbar(image, ax=column, location="bottom", label="dB", pad=0.01)
     for axes, name in zip(panels[:, 0], ("soundseek", "engine", "engine again"), strict=True):
         axes.set_ylabel(name)
-    save(figure, path)
+    save_figure(figure, path)

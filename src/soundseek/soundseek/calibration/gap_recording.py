@@ -7,8 +7,8 @@ from pathlib import Path
 import soundfile
 
 from soundseek.audio.sound_card import SoundCard
+from soundseek.calibration.gap import GRID_POINTS_M, GRID_STEP_M
 from soundseek.errors import InputError
-from soundseek.hearing.gap import GRID_POINTS_M, GRID_STEP_M
 from soundseek.support.files import replacing
 
 RATE_HZ, RECORDING_S = 48000, 3.0
