@@ -1,0 +1,1 @@
+"""Stands in for numpy-quaternion, which SoundSpaces installs."""
