@@ -12,9 +12,9 @@ from skimage import data
 from spherical_head import binaural
 
 from soundseek.audio.windows import Block
-from soundseek.calibration.storage import load_calibration
 from soundseek.calibration.talkers import Talkers
 from soundseek.hearing import Hearing
+from soundseek.hearing.corrections.loading import load_calibration
 from soundseek.vision.camera import Camera
 from soundseek_msgs.msg import Audio
 from soundseek_ros.convert import audio_message, header, packed

@@ -7,6 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 Angle = TypeVar("Angle", float, np.ndarray)
+# Front and back are scored within 70 degrees of the median plane. The margin keeps a source at exactly 70 in.
+FRONT_BACK_WITHIN_RAD = math.radians(70.01)
 
 
 def wrap_angle(angle_rad: Angle) -> Angle:
@@ -30,6 +32,16 @@ def angles_of(vectors: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 def lateral_angle(azimuth_rad: ArrayLike, elevation_rad: ArrayLike) -> np.ndarray:
     """The angle from the median plane, left positive: what the delay between the ears tells."""
     return np.arcsin(np.sin(azimuth_rad) * np.cos(elevation_rad))
+
+
+def laterals_rad(directions: np.ndarray) -> np.ndarray:
+    """The lateral angles of unit vectors (..., 3)."""
+    return np.arcsin(directions[..., 1].clip(-1, 1))
+
+
+def angle_between_deg(first: np.ndarray, second: np.ndarray) -> np.ndarray:
+    """The angle between unit vectors (..., 3)."""
+    return np.arccos((first * second).sum(axis=-1).clip(-1, 1)) * (180 / math.pi)
 
 
 class Pose(NamedTuple):

@@ -11,8 +11,9 @@ from std_msgs.msg import String
 
 from soundseek.audio.windows import Block, Windower
 from soundseek.calibration.online import Learner
-from soundseek.calibration.storage import keep_old, load_calibration, save_calibration
+from soundseek.calibration.storage import keep_old, save_calibration
 from soundseek.errors import SoundseekError
+from soundseek.hearing.corrections.loading import load_calibration
 from soundseek.messages.convert import block_of, seconds
 from soundseek.messages.sensors import decode_grey, info_topic_of
 from soundseek.messages.transforms import matrix_of

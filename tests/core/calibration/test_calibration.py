@@ -1,6 +1,7 @@
 """The ears here are a textbook sphere's, on a mount that is turned 12 degrees to the left."""
 
 import math
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -8,10 +9,10 @@ import soundfile
 from PIL import Image
 from spherical_head import binaural, lateral_deg
 
-from soundseek.calibration.delay import WEIGHTINGS, delays_s, long_spectra
 from soundseek.calibration.online import Learner
 from soundseek.geometry import unit_vectors
-from soundseek.hearing import Hearing
+from soundseek.hearing import Hearing, features
+from soundseek.hearing.features import ModelWindow
 
 MOUNT_DEG = 12
 AZIMUTHS_DEG = np.arange(-65, 80, 5)
@@ -31,14 +32,6 @@ def listed(takes, folder, values, header="file,azimuth_deg,elevation_deg"):
     return folder
 
 
-@pytest.mark.parametrize("samples", [-17.3, 0.4, 9.75])
-def test_each_weighting_finds_a_delay_between_samples(samples):
-    spectrum = np.fft.rfft(np.random.default_rng(0).normal(size=32000))
-    late = spectrum * np.exp(-2j * np.pi * np.fft.rfftfreq(32000) * samples)
-    found = 32000 * delays_s(long_spectra(np.fft.irfft([spectrum, late])), 15000)
-    np.testing.assert_allclose(found, [samples] * len(WEIGHTINGS), atol=0.03)
-
-
 @pytest.mark.parametrize("method", ["network", "ridge"])
 def test_a_fit_corrects_locate_and_the_field(run, save, takes, tmp_path, method):
     out = tmp_path / "ears.safetensors"
@@ -51,6 +44,13 @@ def test_a_fit_corrects_locate_and_the_field(run, save, takes, tmp_path, method)
     assert lateral_deg(found["azimuth_deg"], found["elevation_deg"]) == pytest.approx(32, abs=1.5)
     _, (field,), _ = run("field", file, "--calibration", out)
     assert np.sum(field["field"], axis=0) @ np.arange(-4, 5) > 0
+
+
+def test_a_calibration_shares_the_networks_spectrogram(run, takes, tmp_path, monkeypatch):
+    run("calibrate", "fit", listed(takes, tmp_path, AZIMUTHS_DEG), "--out", tmp_path / "ears")
+    monkeypatch.setattr(features, "spectrogram", spy := Mock(wraps=features.spectrogram))
+    assert Hearing(calibration=tmp_path / "ears").hear(binaural(20), 48000).refined_rad
+    assert spy.call_count == 1
 
 
 def test_an_old_calibration_and_any_other_file_are_kept(run, takes, tmp_path):
@@ -129,7 +129,7 @@ def test_online_learning_withstands_wrong_labels():
         learner.add(binaural(sound_deg - MOUNT_DEG, seed=number), 48000, label)
     audio = binaural(20 - MOUNT_DEG, 32000, seed=99)
     found = learner.calibration.correct(
-        Hearing().hear(audio, 32000), learner.calibration.measure(audio, 15000)
+        Hearing().hear(audio, 32000), learner.calibration.measure(ModelWindow(audio, 15000))
     )
     assert math.degrees(math.asin(found.direction[1])) == pytest.approx(20, abs=2)
 

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 
 from soundseek.calibration.base import Example
-from soundseek.calibration.delay import WEIGHTINGS
+from soundseek.hearing.corrections.ridge import LEVEL_DIFFERENCES, Ridge
 from soundseek.hearing.features import BIN_CENTRES_HZ
 from soundseek.neck.kinematics import paper_angles
 from soundseek.support.figures import save_figure
@@ -19,9 +19,9 @@ INTERVALS_S = (0.05, 0.1, 0.2, 0.5, 1.0)
 def draw_figures(
     folder: Path, examples: Sequence[Example], found: np.ndarray, correlations: Sequence[float]
 ) -> None:
-    """`examples` are the ridge method's. `correlations` are those of alpha, for each of INTERVALS_S."""
+    """`examples` are measured for the ridge method. `correlations` are alpha's, for each of INTERVALS_S."""
     true = np.array([example.direction for example in examples])
-    differences = np.array([example.measured[len(WEIGHTINGS) :] for example in examples])
+    differences = np.array([example.measured[Ridge][LEVEL_DIFFERENCES] for example in examples])
     alphas, betas = np.degrees(paper_angles(true))
     found_alphas, found_betas = np.degrees(paper_angles(found))
     front = true[:, 0] >= 0

@@ -1,20 +1,28 @@
 """Fit a calibration, and judge it on takes that the fit never saw."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
-from soundseek.calibration.base import Calibration, Example, apart_deg, laterals_rad
+from soundseek.calibration.base import Example
 from soundseek.calibration.mount import fit_mount
+from soundseek.calibration.ridge import fit_ridge
+from soundseek.calibration.templates import fit_templates
 from soundseek.errors import RefusedFit
-from soundseek.geometry import angles_of
+from soundseek.geometry import FRONT_BACK_WITHIN_RAD, angle_between_deg, angles_of, laterals_rad
+from soundseek.hearing.corrections import Calibration
+from soundseek.hearing.corrections.ridge import Ridge
+from soundseek.hearing.corrections.templates import Templates
 
+FITS: dict[type[Calibration], Callable[[Sequence[Example]], Calibration]] = {
+    Templates: fit_templates,
+    Ridge: fit_ridge,
+}
 LEAST_TAKES = 10
 _HELD_BACK_EVERY = 5
-# Front and back are scored within 70 degrees of the median plane.
-_MEDIAN_WITHIN = np.sin(np.radians(70.01))
+_GOLDEN_RATIO = 0.6180339887
 
 
 class Errors(NamedTuple):
@@ -28,10 +36,10 @@ class Errors(NamedTuple):
 
     @classmethod
     def of(cls, found: np.ndarray, true: np.ndarray) -> "Errors":
-        total = apart_deg(found, true)
+        total = angle_between_deg(found, true)
         lateral = np.degrees(np.abs(laterals_rad(found) - laterals_rad(true)))
         elevation = np.degrees(np.abs(angles_of(found)[1] - angles_of(true)[1]))
-        swapped = (found[:, 0] * true[:, 0] < -1e-9)[np.abs(true[:, 1]) <= _MEDIAN_WITHIN]
+        swapped = (found[:, 0] * true[:, 0] < -1e-9)[np.abs(true[:, 1]) <= np.sin(FRONT_BACK_WITHIN_RAD)]
         angles = (total.mean(), np.median(total), lateral.mean(), elevation.mean())
         return cls._make(
             [*np.round(angles, 2).tolist(), round(float(swapped.sum() / max(len(swapped), 1)), 3)]
@@ -45,29 +53,32 @@ class Fit(NamedTuple):
 
 
 def directions_by(calibration: Calibration | None, examples: Sequence[Example]) -> np.ndarray:
+    """Where each example is heard from, as (n, 3), with this calibration or with none."""
     if calibration is None:
         return np.array([example.estimate.direction for example in examples])
-    return np.array([calibration.locate(example.estimate, example.measured)[0] for example in examples])
+    kind = type(calibration)
+    return np.array([calibration.locate(example.estimate, example.measured[kind])[0] for example in examples])
 
 
 def hold_back(examples: Sequence[Example]) -> tuple[list[Example], list[Example]]:
     """Those to fit, and a fifth of the takes. A take stays on its side however many others come."""
     takes = np.array([example.take for example in examples])
-    # Steps of the golden ratio never fall in with a sweep's own period.
-    held = takes * 0.6180339887 % 1 < 1 / _HELD_BACK_EVERY
+    # Steps of the golden ratio have no period, so the held-back takes never all share one pose of a sweep.
+    held = takes * _GOLDEN_RATIO % 1 < 1 / _HELD_BACK_EVERY
     if len(set(takes)) < LEAST_TAKES or held.all() or not held.any():
         raise RefusedFit(f"something is heard in {len(set(takes))} takes, and a fit needs {LEAST_TAKES}")
     return list(compress(examples, ~held)), list(compress(examples, held))
 
 
 def fit_and_judge(
-    kind: type[Calibration], examples: Sequence[Example], rival: Calibration | None = None
+    kind: type[Calibration], examples: Sequence[Example], current: Calibration | None = None
 ) -> Fit:
-    """Refuse a fit that does worse on the held-back takes than `rival`, or than no calibration."""
+    """Refuse a fit that does worse on the held-back takes than the `current` one, or than no calibration."""
     fitted, held = hold_back(examples)
-    fit_mount(examples)  # it refuses senseless labels, and mirrored ones, which any method would learn well
-    calibration, true = kind.fit(fitted), np.array([example.direction for example in held])
-    before, after = (Errors.of(directions_by(one, held), true) for one in (rival, calibration))
+    # A method would learn mirrored labels well, and pass the test below. Fitting the mount refuses them.
+    fit_mount(examples)
+    calibration, true = FITS[kind](fitted), np.array([example.direction for example in held])
+    before, after = (Errors.of(directions_by(one, held), true) for one in (current, calibration))
     if after.total_deg > before.total_deg:
         change = f"from {before.total_deg:.1f}° to {after.total_deg:.1f}°"
         raise RefusedFit(f"it would take the mean error on held-back recordings {change}")

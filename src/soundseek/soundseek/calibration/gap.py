@@ -1,4 +1,7 @@
-"""The gap between simulation and reality: each band's error on real recordings (sections III-E and IV-B)."""
+"""The gap between simulation and reality: each band's error on real recordings.
+
+It follows sections III-E and IV-B of the paper on acoustic field prediction (Chen et al., 2024).
+"""
 
 import math
 from collections import defaultdict
@@ -17,7 +20,7 @@ from soundseek.geometry import wrap_angle
 from soundseek.hearing import Hearing
 from soundseek.hearing.bands import PAPER_ALPHA, PAPER_BETA, Band, BandErrors
 from soundseek.hearing.features import at_model_rate, bin_powers, spectrogram
-from soundseek.support.tables import Row, read_index
+from soundseek.support.tables import Row, read_recordings
 
 MAX_RECORDINGS = 5000  # a second of each is held in memory
 GRID_STEP_M = 1.5
@@ -37,7 +40,10 @@ class Trial(NamedTuple):
     on_grid: bool = False  # measured at 3 x 3 points, and not inferred from the source's position
 
     def misses(self, field_db: np.ndarray) -> tuple[float, float]:
-        """The predicted peak's angle and distance from the true one. The centre lies in no direction."""
+        """The predicted peak's angle and distance from the true one.
+
+        The centre has no direction, so the angle counts as 90 degrees if only one of the two peaks is there.
+        """
         if self.on_grid:
             peak_m = GRID_POINTS_M[field_db.reshape(3, 3, 3, 3).mean(axis=(1, 3)).argmax()]
         else:
@@ -56,10 +62,7 @@ def inferred_peak_m(azimuth_rad: float, distance_m: float) -> np.ndarray:
 
 def load_trials(folder: Path, channels: tuple[int, int] | None = None) -> list[Trial]:
     """From index.csv, whose columns are file, position, x_m, y_m, or else file, azimuth_deg, distance_m."""
-    index = folder / "index.csv"
-    rows = read_index(index, ("file",))
-    if len(rows) > MAX_RECORDINGS:
-        raise InputError(index, f"it lists {len(rows):,} recordings, and the limit is {MAX_RECORDINGS:,}")
+    rows = read_recordings(folder, MAX_RECORDINGS)
     if not rows[0].text("position"):
         peaks_m = [
             inferred_peak_m(math.radians(row.number("azimuth_deg")), row.number("distance_m")) for row in rows
@@ -75,18 +78,14 @@ def load_trials(folder: Path, channels: tuple[int, int] | None = None) -> list[T
     for name, points in positions.items():
         if set(points) != set(map(tuple, GRID_POINTS_M)):
             raise InputError(
-                index, f"position {name} needs nine recordings, at x_m and y_m of -1.5, 0 and 1.5"
+                folder / "index.csv",
+                f"position {name} needs nine recordings, at x_m and y_m of -1.5, 0 and 1.5",
             )
+        seconds = {(x_m, y_m): _loudest_second(points[x_m, y_m], channels) for x_m, y_m in GRID_POINTS_M}
         # As in the paper, a point's level is the two ears' mean amplitude.
-        levels = [
-            _loudest_second(points[x_m, y_m], channels)[0].std(axis=1).mean() for x_m, y_m in GRID_POINTS_M
-        ]
-        centre = points[0, 0]
-        trials.append(
-            Trial(
-                str(centre.file()), *_loudest_second(centre, channels), GRID_POINTS_M[np.argmax(levels)], True
-            )
-        )
+        levels = [samples.std(axis=1).mean() for samples, _ in seconds.values()]
+        peak_m = GRID_POINTS_M[np.argmax(levels)]
+        trials.append(Trial(str(points[0, 0].file()), *seconds[0, 0], peak_m, on_grid=True))
     return trials
 
 
@@ -125,7 +124,7 @@ def errors_of(misses_m: np.ndarray, bands_hz: Sequence[Band]) -> BandErrors:
 
 
 def tuned(hearing: Hearing, errors: BandErrors, trials: Sequence[Trial]) -> BandErrors:
-    """With the alpha and beta that miss least on these trials. The paper's win a tie."""
+    """With the alpha and beta that miss least on these trials. In a tie, the paper's values win."""
     misses_m = band_misses_m(hearing, trials, errors.bands_hz)
     powers = [bin_powers(spectrogram(at_model_rate(t.samples, t.rate_hz))).sum(axis=0) for t in trials]
 

@@ -8,14 +8,16 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from soundseek.calibration.base import USUAL_MISS_RAD, Example, laterals_rad, robust_weights
+from soundseek.calibration.base import USUAL_MISS_RAD, Example, robust_weights
 from soundseek.errors import RefusedFit
+from soundseek.geometry import laterals_rad
 
 _MOST_TURN_RAD, _MOST_MISS_RAD = math.radians(60), math.radians(15)
-# Of the roll, the yaw and the gain. What the labels leave open stays near 0.
-_USUAL_VALUES = np.array([0.05, 1.5, 0.15])
+# The fit's unknowns are the roll, the yaw, and the gain less 1. These are their priors' deviations, so that
+# what the labels leave open stays near 0.
+_PRIOR_SPREADS = np.array([0.05, 1.5, 0.15])
 # The network's errors repeat, so more windows than this add no certainty.
-_INDEPENDENT = 40
+_INDEPENDENT_WINDOWS = 40
 
 
 class Mount(NamedTuple):
@@ -37,8 +39,8 @@ def fit_mount(examples: Sequence[Example]) -> Mount:
     def costs(values: np.ndarray) -> np.ndarray:
         """Their squares are Cauchy's loss for the labels, and a normal prior."""
         scaled = misses(values) / USUAL_MISS_RAD
-        robust = np.sign(scaled) * np.sqrt(np.log1p(scaled**2) * min(_INDEPENDENT / len(scaled), 1))
-        return np.r_[robust, values / _USUAL_VALUES]
+        robust = np.sign(scaled) * np.sqrt(np.log1p(scaled**2) * min(_INDEPENDENT_WINDOWS / len(scaled), 1))
+        return np.r_[robust, values / _PRIOR_SPREADS]
 
     starts = (np.array([0, yaw_rad, 0]) for yaw_rad in np.radians(np.arange(-180, 180, 5)))
     values = least_squares(costs, min(starts, key=lambda values: np.square(costs(values)).sum())).x

@@ -5,18 +5,21 @@ from collections import deque
 
 import numpy as np
 
-from soundseek.calibration.base import Calibration, Example, laterals_rad
+from soundseek.calibration.base import Example
 from soundseek.calibration.fitting import Fit, fit_and_judge
 from soundseek.calibration.mount import fit_mount
-from soundseek.calibration.takes import Examiner
-from soundseek.calibration.templates import Templates
+from soundseek.calibration.takes import ExampleMaker
 from soundseek.errors import RefusedFit
+from soundseek.geometry import laterals_rad
+from soundseek.hearing.corrections import Calibration
+from soundseek.hearing.corrections.templates import Templates
 
 REFIT_EVERY = 30  # labels
 
-_KEPT = 600
-_LEAST_TRUSTED = 0.6
-# Labels from one spot cannot tell a turned mount from a silent face beside a radio.
+_KEPT_EXAMPLES = 600
+_LEAST_TRUSTED_SHARE = 0.6
+# A silent face beside a radio gives labels that look like a turned mount. But those come from one place, or
+# are far off, so such labels are refused.
 _LEAST_SPREAD_RAD = math.radians(8)
 _MOST_TURN_RAD = math.radians(20)
 
@@ -28,12 +31,12 @@ class Learner:
         self.calibration = calibration
         self.labels = 0
         self.verdict = "too few labels yet"
-        self._examiner = Examiner(Templates)
-        self._examples: deque[Example] = deque(maxlen=_KEPT)
+        self._maker = ExampleMaker([Templates])
+        self._examples: deque[Example] = deque(maxlen=_KEPT_EXAMPLES)
 
     def add(self, samples: np.ndarray, rate_hz: int, direction: np.ndarray) -> Fit | None:
         """One second of audio, and where it probably came from. Returns a fit that was accepted."""
-        example = self._examiner.example(self.labels, samples, rate_hz, direction)
+        example = self._maker.example(self.labels, samples, rate_hz, direction)
         if example is None:
             return None
         self._examples.append(example)
@@ -52,7 +55,9 @@ class Learner:
     def _trusted(self) -> list[Example]:
         mount = fit_mount(self._examples)
         trusted = [example for example, trust in zip(self._examples, mount.trust, strict=True) if trust > 0.5]
-        if len(trusted) < _LEAST_TRUSTED * len(self._examples) or mount.turn[1, 1] < math.cos(_MOST_TURN_RAD):
+        if len(trusted) < _LEAST_TRUSTED_SHARE * len(self._examples) or mount.turn[1, 1] < math.cos(
+            _MOST_TURN_RAD
+        ):
             raise RefusedFit("too many labels are far from the sound")
         for directions in ([e.direction for e in trusted], [e.estimate.direction for e in trusted]):
             low, high = np.percentile(laterals_rad(np.array(directions)), [15, 85])

@@ -1,96 +1,63 @@
-"""The method of Finger, Liu, Ruvolo and Movellan: alpha from the delay, then beta from the level differences.
+"""Fit the ridge method: one model for alpha, and one for beta in each bin of alpha."""
 
-It covers the front half. The network decides between front and back, and gives the elevation behind.
-"""
-
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from soundseek.calibration.base import Calibration, Example, laterals_rad, robust_weights
-from soundseek.calibration.delay import WEIGHTINGS, delays_s, long_spectra
+from soundseek.calibration.base import Example, robust_weights
 from soundseek.errors import RefusedFit
-from soundseek.estimate import BEARING_VECTORS, Estimate
-from soundseek.hearing.features import BINS, FULL_BAND_HZ, in_band
-from soundseek.neck.kinematics import from_paper_angles, paper_angles
+from soundseek.hearing.corrections.delay import WEIGHTINGS
+from soundseek.hearing.corrections.ridge import (
+    ALPHA_BINS,
+    ALPHAS_RAD,
+    DELAY_SHARES,
+    LEVEL_DIFFERENCES,
+    AlphaModel,
+    Ridge,
+    alpha_bins,
+)
+from soundseek.neck.kinematics import paper_angles
 
-ALPHA_BINS = 18
-_W = 0.5
-_ALPHAS_RAD = np.linspace(math.pi, 0, 361)
-_EQUATION_3 = _W * np.cos(_ALPHAS_RAD) + (1 - _W) * (1 - 2 * _ALPHAS_RAD / math.pi)
 _PENALTIES = np.logspace(-3, 2, 11)
 _LEAST_WINDOWS = 8
-_LEAST_SPREAD_RAD = math.radians(2)
+_LEAST_DELAY_S = 1e-5
+_REWEIGHTINGS = 5
 
 
-class Ridge(Calibration):
-    method = "ridge"
-
-    @staticmethod
-    def measure(samples: np.ndarray, limit_hz: float) -> np.ndarray:
-        """The delay by each weighting, then Eq. 4 for each 125 Hz."""
-        spectra = long_spectra(samples)
-        left, right = np.abs(spectra[..., 2 : 4 * BINS + 2]).reshape(2, -1, BINS, 4).mean(axis=(1, 3))
-        inside = in_band((0, min(limit_hz, FULL_BAND_HZ[1])))
-        return np.r_[delays_s(spectra, limit_hz), (left - right) / (left + right + 1e-20) * inside]
-
-    @classmethod
-    def fit(cls, examples: Sequence[Example], weighting: str | None = None) -> "Ridge":
-        """With no `weighting`, the one that fits best."""
-        front = [example for example in examples if example.direction[0] > -1e-6]
-        if len(front) < _LEAST_WINDOWS:
-            raise RefusedFit(
-                f"the ridge method needs {_LEAST_WINDOWS} s or more of sounds from the front half"
-            )
-        measured = np.array([example.measured for example in front])
-        alphas, betas = paper_angles(np.array([example.direction for example in front]))
-        lines = [_fit_alpha(measured[:, index], alphas) for index in range(len(WEIGHTINGS))]
-        index = WEIGHTINGS.index(weighting) if weighting else int(np.argmin([line[-1] for line in lines]))
-        bins = _bin_of(_alpha(lines[index], measured[:, index]))
-        differences = measured[:, len(WEIGHTINGS) :]
-        models = []
-        for number in range(ALPHA_BINS):
-            # A bin with too few windows borrows from its neighbours.
-            gaps = np.abs(bins - number)
-            own = gaps <= np.sort(gaps)[_LEAST_WINDOWS - 1]
-            models.append(_ridge(differences[own], betas[own]))
-        return cls({"weighting": np.array([index]), "alpha": lines[index], "beta": np.array(models)})
-
-    def angles_rad(self, measured: np.ndarray) -> tuple[float, float]:
-        """The paper's alpha and beta."""
-        alpha = _alpha(self.arrays["alpha"], measured[int(self.arrays["weighting"][0])])
-        beta = self.arrays["beta"][_bin_of(alpha)] @ np.r_[measured[len(WEIGHTINGS) :], 1]
-        return float(alpha), float(np.clip(beta, 0, math.pi))
-
-    def locate(self, estimate: Estimate, measured: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        alpha, beta = self.angles_rad(measured)
-        ahead = bool(estimate.direction[0] >= 0)
-        direction = from_paper_angles(alpha, beta if ahead else math.pi / 2 - estimate.elevation_rad, ahead)
-        spread_rad = max(1.25 * self.arrays["alpha"][-1], _LEAST_SPREAD_RAD)
-        off = (laterals_rad(BEARING_VECTORS) - laterals_rad(direction)) / spread_rad
-        return direction, np.sqrt(estimate.bearings + 1e-6) * (1 + off**2 / 4) ** -2.5
+def fit_ridge(examples: Sequence[Example], weighting: str | None = None) -> Ridge:
+    """With no `weighting` of the cross-correlation, it takes the one that fits best."""
+    front = [example for example in examples if example.direction[0] > -1e-6]
+    if len(front) < _LEAST_WINDOWS:
+        raise RefusedFit(f"the ridge method needs {_LEAST_WINDOWS} s or more of sounds from the front half")
+    measured = np.array([example.measured[Ridge] for example in front])
+    alphas, betas = paper_angles(np.array([example.direction for example in front]))
+    models = [_fit_alpha(measured[:, index], alphas) for index in range(len(WEIGHTINGS))]
+    best = int(np.argmin([model.mean_miss_rad for model in models]))
+    index = WEIGHTINGS.index(weighting) if weighting else best
+    bins = alpha_bins(models[index].alphas_rad(measured[:, index]))
+    differences = measured[:, LEVEL_DIFFERENCES]
+    beta_models = []
+    for number in range(ALPHA_BINS):
+        # A bin with too few windows borrows from its neighbours.
+        gaps = np.abs(bins - number)
+        own = gaps <= np.sort(gaps)[_LEAST_WINDOWS - 1]
+        beta_models.append(_ridge(differences[own], betas[own]))
+    return Ridge(
+        {"weighting": np.array([index]), "alpha": np.array(models[index]), "beta": np.array(beta_models)}
+    )
 
 
-def _fit_alpha(delays: np.ndarray, alphas: np.ndarray) -> np.ndarray:
-    """The head's longest delay, the regression's slope and intercept, and its mean error."""
-    expected = np.interp(-alphas, -_ALPHAS_RAD, _EQUATION_3)
-    # The paper does not say how it scales the delay. A false peak must not set that scale.
-    weights = np.ones(len(delays))
-    for _ in range(5):
-        longest_s = max(abs((weights * expected) @ delays) / ((weights * expected) @ expected + 1e-9), 1e-5)
-        weights = robust_weights(delays - longest_s * expected, 1e-5)
-    rough = np.interp(delays / longest_s, _EQUATION_3, _ALPHAS_RAD)
-    line = np.r_[longest_s, _ridge(rough[weights > 0.5, None], alphas[weights > 0.5])]
-    return np.r_[line, np.abs(_alpha(line, delays) - alphas).mean()]
-
-
-def _alpha(line: np.ndarray, delays: np.ndarray) -> np.ndarray:
-    return np.clip(line[1] * np.interp(delays / line[0], _EQUATION_3, _ALPHAS_RAD) + line[2], 0, math.pi)
-
-
-def _bin_of(alphas: np.ndarray) -> np.ndarray:
-    return np.minimum(alphas / math.pi * ALPHA_BINS, ALPHA_BINS - 1).astype(int)
+def _fit_alpha(delays_s: np.ndarray, alphas: np.ndarray) -> AlphaModel:
+    expected = np.interp(-alphas, -ALPHAS_RAD, DELAY_SHARES)
+    # The paper does not say how it scales the delay. The fit is robust, so that a false peak cannot set it.
+    weights = np.ones(len(delays_s))
+    for _ in range(_REWEIGHTINGS):
+        scale_s = abs((weights * expected) @ delays_s) / ((weights * expected) @ expected + 1e-9)
+        longest_s = max(scale_s, _LEAST_DELAY_S)
+        weights = robust_weights(delays_s - longest_s * expected, _LEAST_DELAY_S)
+    rough = np.interp(delays_s / longest_s, DELAY_SHARES, ALPHAS_RAD)
+    model = AlphaModel(longest_s, *_ridge(rough[weights > 0.5, None], alphas[weights > 0.5]))
+    return model._replace(mean_miss_rad=np.abs(model.alphas_rad(delays_s) - alphas).mean())
 
 
 def _ridge(inputs: np.ndarray, targets: np.ndarray) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""Calibrations on disk, in the container that weights have. An old one is never lost."""
+"""Write calibrations, in the same container as weights. An old one is never lost."""
 
 import itertools
 import shutil
@@ -6,21 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from soundseek.calibration.base import Calibration
-from soundseek.calibration.ridge import Ridge
-from soundseek.calibration.templates import Templates
-from soundseek.errors import InputError
+from soundseek.hearing.corrections import Calibration
 from soundseek.hearing.weights_file import CALIBRATION, Weights, load_weights, save_weights
 from soundseek.support.files import replacing
-
-METHODS: dict[str, type[Calibration]] = {kind.method: kind for kind in (Templates, Ridge)}
-
-
-def load_calibration(path: Path) -> Calibration:
-    method, arrays, _ = load_weights(path, CALIBRATION)
-    if method not in METHODS:
-        raise InputError(path, f"its method, {method}, is from a later version of soundseek")
-    return METHODS[method](arrays)
 
 
 def keep_old(path: Path) -> Path | None:

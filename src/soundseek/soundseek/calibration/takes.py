@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -11,16 +11,17 @@ from tqdm import tqdm
 
 from soundseek.audio.reading import Recording, ear_blocks
 from soundseek.bags.storage import is_bag
-from soundseek.calibration.base import Calibration, Example
+from soundseek.calibration.base import Example
 from soundseek.calibration.turns import label_by_turns
 from soundseek.errors import ChannelError, InputError
 from soundseek.estimate import WINDOW_S
 from soundseek.geometry import unit_vectors
 from soundseek.hearing import Hearing
-from soundseek.hearing.features import at_model_rate
+from soundseek.hearing.corrections import Calibration
+from soundseek.hearing.features import ModelWindow, at_model_rate
 from soundseek.neck.kinematics import rotation_of
 from soundseek.recordings import sounding_windows
-from soundseek.support.tables import Row, read_index
+from soundseek.support.tables import Row, read_recordings
 
 MAX_RECORDINGS = 20_000
 JOINT_COLUMNS = ("pan_deg", "tilt_deg", "roll_deg")
@@ -28,32 +29,35 @@ JOINT_COLUMNS = ("pan_deg", "tilt_deg", "roll_deg")
 # More than this teaches little. Long recordings are thinned to it.
 _MOST_WINDOWS = 6000
 _UNKNOWN = np.full(3, np.nan)
-_ON_THE_SPOT_M = 0.6
-_TAKE_RAD = math.radians(5)
+_ON_THE_SPOT_M = 0.6  # the ears may move this far while the base turns, as they are off its axis
+_TAKE_RAD = math.radians(5)  # in a bag, headings this close make one take
 
 
-class Examiner:
-    """Makes examples for one method."""
+class ExampleMaker:
+    """Hears each window, and measures it for each of these methods."""
 
     def __init__(
-        self, kind: type[Calibration], hearing: Hearing | None = None, channels: tuple[int, int] | None = None
+        self,
+        kinds: Sequence[type[Calibration]],
+        hearing: Hearing | None = None,
+        channels: tuple[int, int] | None = None,
     ) -> None:
-        self.kind, self._hearing, self._channels = kind, hearing or Hearing(), channels
+        self._kinds, self._hearing, self._channels = kinds, hearing or Hearing(), channels
 
     def example(self, take: int, samples: np.ndarray, rate_hz: int, direction: np.ndarray) -> Example | None:
         """None if nothing is heard."""
         estimate = self._hearing.hear(samples, rate_hz)
         if not estimate.heard:
             return None
-        measured = self.kind.measure(at_model_rate(samples, rate_hz), Hearing.limit_hz(rate_hz))
-        return Example(take, estimate, measured, direction)
+        window = ModelWindow(at_model_rate(samples, rate_hz), Hearing.limit_hz(rate_hz))
+        return Example(take, estimate, {kind: kind.measure(window) for kind in self._kinds}, direction)
 
     def read(self, path: Path) -> list[Example]:
         if not path.exists():
             raise InputError(path, "no such file or folder")
         if is_bag(path) and not (path / "index.csv").exists():
             return self._from_bag(path)
-        return self._from_rows(labelled_rows(path))
+        return self._from_rows(read_recordings(path, MAX_RECORDINGS))
 
     def windows_of(self, row: Row) -> Iterator[tuple[np.ndarray, int]]:
         recording = Recording(row.file())
@@ -64,7 +68,7 @@ class Examiner:
         directions = [direction_of(row) for row in rows]
         total_s = sum(Recording(row.file()).duration_s for row in rows)
         stride = math.ceil(total_s / WINDOW_S / _MOST_WINDOWS)
-        # Recordings from one direction are one take, or the held-back ones would be no test.
+        # Recordings from one direction are one take, or the fit would have heard the held-back directions.
         takes: dict[object, int] = {}
         by_source: dict[str | None, list[tuple[Example, Row]]] = defaultdict(list)
         for row, direction in zip(
@@ -85,7 +89,7 @@ class Examiner:
         return examples
 
     def _from_bag(self, path: Path) -> list[Example]:
-        from soundseek.bags.audio import Choice
+        from soundseek.bags.audio import Choice  # rosbags is slow to import
         from soundseek.bags.replay import placed_windows
 
         examples: list[Example] = []
@@ -104,13 +108,6 @@ class Examiner:
         if max(np.ptp(x_m), np.ptp(y_m)) > _ON_THE_SPOT_M:
             raise InputError(path, "the robot drives in it. Record one in which it only turns on the spot")
         return label_by_turns(examples, Rotation.from_euler("z", yaws_rad[:, None]))
-
-
-def labelled_rows(folder: Path) -> list[Row]:
-    rows = read_index(folder / "index.csv", ("file",))
-    if len(rows) > MAX_RECORDINGS:
-        raise InputError(folder, f"it lists {len(rows):,} recordings, and the limit is {MAX_RECORDINGS:,}")
-    return rows
 
 
 def direction_of(row: Row) -> np.ndarray:

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.optimize import least_squares
 from scipy.spatial.transform import Rotation
 
-from soundseek.calibration.base import USUAL_MISS_RAD, Example, laterals_rad
+from soundseek.calibration.base import USUAL_MISS_RAD, Example
 from soundseek.errors import RefusedFit
-from soundseek.geometry import angles_of, unit_vectors
+from soundseek.geometry import angles_of, laterals_rad, unit_vectors
 
 _LEAST_SPREAD_RAD = math.radians(15)
 # The network's elevations are several times worse than its lateral angles.
@@ -22,6 +22,7 @@ def label_by_turns(examples: Sequence[Example], turns: Rotation) -> list[Example
     if np.linalg.norm(turns.apply([0, 1, 0]).mean(axis=0)) > math.cos(_LEAST_SPREAD_RAD):
         raise RefusedFit("the head hardly turns. Turn it through 90 degrees or more beside one source")
 
+    # The unknowns in `source` are its azimuth, its elevation, and the ears' gain on the lateral angle.
     def labels(source: np.ndarray) -> np.ndarray:
         return turns.inv().apply(unit_vectors(source[0], source[1]))
 

@@ -69,17 +69,18 @@ def register(commands: Commands) -> None:
 def run_fit(args: argparse.Namespace) -> None:
     from threadpoolctl import threadpool_limits
 
-    from soundseek.calibration.fitting import fit_and_judge
-    from soundseek.calibration.storage import METHODS, keep_old, load_calibration, save_calibration
-    from soundseek.calibration.takes import Examiner
+    from soundseek.calibration.fitting import FITS, fit_and_judge
+    from soundseek.calibration.storage import keep_old, save_calibration
+    from soundseek.calibration.takes import ExampleMaker
     from soundseek.hearing import Hearing
+    from soundseek.hearing.corrections.loading import METHODS, load_calibration
 
     if args.out.exists():
         load_calibration(args.out)  # replace nothing but a calibration
     threadpool_limits(1)
     kind = METHODS[args.method]
     try:
-        examples = Examiner(kind, Hearing(args.weights), args.channels).read(args.folder)
+        examples = ExampleMaker([kind], Hearing(args.weights), args.channels).read(args.folder)
         _, before, after = fit_and_judge(kind, examples)
     except RefusedFit as error:
         raise InputError(args.folder, f"the fit is refused, since {error}") from error
@@ -89,18 +90,18 @@ def run_fit(args: argparse.Namespace) -> None:
         "before": before._asdict(),
         "after": after._asdict(),
     }
-    calibration, old = kind.fit(examples), keep_old(args.out)
+    calibration, old = FITS[kind](examples), keep_old(args.out)
     save_calibration(args.out, calibration, record)
     text = f"On held-back recordings:\n{_table(before, after)}\nWrote {args.out}."
     record |= {"calibration": str(args.out), "old": old and str(old)}
-    report(args, record, text + f" The old one is now {old}." * bool(old))
+    report(args, record, f"{text} The old one is now {old}." if old else text)
 
 
 def run_evaluate(args: argparse.Namespace) -> None:
     from threadpoolctl import threadpool_limits
 
     from soundseek.calibration.evaluation import evaluate
-    from soundseek.calibration.storage import load_calibration
+    from soundseek.hearing.corrections.loading import load_calibration
 
     threadpool_limits(1)
     before, after = evaluate(args.folder, load_calibration(args.calibration), args.figures, args.channels)

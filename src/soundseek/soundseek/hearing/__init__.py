@@ -12,24 +12,26 @@ from soundseek.audio.reading import check_rate
 from soundseek.errors import ChannelError, InputError
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_SIZE, Estimate
 from soundseek.hearing.bands import DEFAULT_BAND_ERRORS, DEFAULT_STRATEGY, STRATEGIES, Band, BandErrors
-from soundseek.hearing.features import FULL_BAND_HZ, at_model_rate, bin_powers, spectrogram
+from soundseek.hearing.features import FULL_BAND_HZ, ModelWindow, at_model_rate, bin_powers
 from soundseek.hearing.predictors import load_predictor
 from soundseek.hearing.weights_file import DEFAULT_WEIGHTS
 from soundseek.vision.camera import DepthImage
 
 if TYPE_CHECKING:
-    from soundseek.calibration.base import Calibration
+    from soundseek.hearing.corrections import Calibration
 
 SHORTEST_S, LONGEST_S = 0.02, 10.0
 SILENT_DB = -140.0
 # A head shades an ear by 30 dB at the very most.
 _DEAD_DB = -45.0
+# Channels whose difference is this far under their sum carry one signal.
 _IDENTICAL_DB = -65.0
 _IDENTICAL = "the two channels are identical, so this is mono and holds no direction"
 # Below this, a converter's last bit can make a working channel look dead.
 _ROUNDING_DB = -85.0
 # Resamplers and converters spoil the top of their band.
 _USABLE_SHARE = 0.94
+# The network must find a source at least this many times as likely as noise alone.
 _HEARD_ODDS = 2.0
 
 
@@ -53,7 +55,10 @@ class Hearing:
             self.calibrate(Path(calibration))
 
     def calibrate(self, path: Path) -> None:
-        from soundseek.calibration.storage import load_calibration  # scipy's optimisers are slow to import
+        """Correct all later estimates with a file from `soundseek calibrate`."""
+        from soundseek.hearing.corrections.loading import (
+            load_calibration,  # its parts of scipy are slow to import
+        )
 
         self._calibration = load_calibration(path)
 
@@ -86,22 +91,22 @@ class Hearing:
             return nothing_heard(time_s, level_db, (0.0, limit_hz))
 
         centred *= np.float32(10 ** (-level_db / 20))
-        samples = at_model_rate(centred, rate_hz)
-        spectra = spectrogram(samples)
+        window = ModelWindow(at_model_rate(centred, rate_hz), limit_hz)
 
         weights = np.zeros(0)
         if band_hz is None and self.strategy != "all":
-            weights = self._band_errors.weights(self.strategy, bin_powers(spectra).sum(axis=0), limit_hz)
+            powers = bin_powers(window.spectra).sum(axis=0)
+            weights = self._band_errors.weights(self.strategy, powers, limit_hz)
             band_hz = self._band_errors.bands_hz[weights.argmax()] if weights.any() else None
         low_hz, high_hz = band_hz or FULL_BAND_HZ
         band_hz = low_hz, min(high_hz, limit_hz)
         if low_hz >= limit_hz:
             raise InputError("audio", f"at {rate_hz:g} Hz it has no band above {low_hz:g} Hz")
 
-        field_db, bearings, distances, heard, _ = (
-            output[0].astype(float) for output in self._predict(spectra, band_hz, depth)
+        field_db, bearings, distances, heard_logit, _ = (
+            output[0].astype(float) for output in self._predict(window.spectra, band_hz, depth)
         )
-        is_heard = bool(heard[0] > math.log(_HEARD_ODDS))
+        is_heard = bool(heard_logit[0] > math.log(_HEARD_ODDS))
         # One signal at two gains is mono too, unless it is only the hum that both cables pick up.
         if is_heard and np.linalg.det(covariance) < covariance.diagonal().prod() * 10 ** (_IDENTICAL_DB / 10):
             raise ChannelError(_IDENTICAL)
@@ -116,7 +121,7 @@ class Hearing:
             tuple(weights.tolist()),
         )
         if is_heard and self._calibration:
-            return self._calibration.correct(estimate, self._calibration.measure(samples, limit_hz))
+            return self._calibration.correct(estimate, self._calibration.measure(window))
         return estimate
 
 
@@ -126,6 +131,7 @@ def level_db_of(samples: np.ndarray) -> float:
 
 
 def nothing_heard(time_s: float, level_db: float, band_hz: Band) -> Estimate:
+    """An estimate with a flat field, in which every bearing and distance is as likely."""
     bearings = softmax(np.zeros((len(AZIMUTHS_RAD), len(ELEVATIONS_RAD))))
     field_db = np.zeros((FIELD_SIZE, FIELD_SIZE))
     return Estimate(time_s, False, level_db, field_db, bearings, softmax(0 * DISTANCES_M), band_hz)

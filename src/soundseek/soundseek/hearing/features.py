@@ -4,6 +4,8 @@ The cues do not change with the level, with either channel's gain, or with a DC 
 """
 
 import math
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import soxr
@@ -17,20 +19,60 @@ RATE_HZ = 32000
 FRAME, HOP, BINS = 256, 128, 120
 BIN_CENTRES_HZ = np.arange(1, BINS + 1) * RATE_HZ / FRAME
 FULL_BAND_HZ = (0.0, float(BIN_CENTRES_HZ[-1]))
+
+# A pool is one weighted sum over a window's frames. The five weigh a frame by its power, by whether it is
+# audible at all, and by three measures of whether it is an onset. `_pool` has their formulas.
 POOLS = 5
-# For each way of pooling over time: the cross-spectrum's real and imaginary part, the level difference, and
-# how much was pooled. Then two measures of how the sound fluctuates.
-CUES = 4 * POOLS + 2
-ODD_CUES = np.r_[1 : 4 * POOLS : 4, 2 : 4 * POOLS : 4]  # those that change sign when the ears swap
+# Each pool has four parts: the cross-spectrum's real and imaginary part, the level difference between the
+# ears, and the total weight of what was pooled.
+_PARTS = 4
+_REAL, _IMAGINARY, _LEVEL_DIFFERENCE, _WEIGHT = range(_PARTS)
+# A bin's cues are each pool's parts, and then two measures of how the sound fluctuates.
+CUES = _PARTS * POOLS + 2
+_POOL_CUES = slice(0, _PARTS * POOLS)
+_WEIGHT_CUES = slice(_WEIGHT, _PARTS * POOLS, _PARTS)
+_STEADINESS_CUE, _DECAY_CUE = CUES - 2, CUES - 1
+# The first pool's total weight is the same in every bin, so its place holds the bin's level.
+LEVEL_CUE = _WEIGHT
+# The cues that change sign when the ears swap.
+ODD_CUES = np.r_[_IMAGINARY : _PARTS * POOLS : _PARTS, _LEVEL_DIFFERENCE : _PARTS * POOLS : _PARTS]
+
 WALL_SECTORS, WALL_VIEW_RAD = 32, math.radians(96)
 # Stored with weights. Raise `cues_version` whenever a formula here changes.
 SETTINGS = {"rate_hz": RATE_HZ, "frame": FRAME, "hop": HOP, "bins": BINS, "cues_version": 1}
 
 _HANN = np.hanning(FRAME + 1)[:-1].astype(np.float32)
-_FLOOR = 1e-7
 _FRAMES_AT_ONCE = 64
-_ONSET_POOLS = np.array([0, 0, 0.25, 0.25, 0.5], np.float32)
-_WALL_HEIGHTS_M = (1.0, 2.0)
+
+# The constants below were chosen while designing the network, and the shipped weights were trained with them.
+# A bin this far under the strongest counts as silent.
+_FLOOR, _FLOOR_DECADES = 1e-7, 7
+# A second holds 249 frames, so a pool's weight reaches about 10 ** 2.5. The least keeps its log finite.
+_WEIGHT_DECADES, _LEAST_WEIGHT = 2.5, 0.01
+# Added to a pool's weight before dividing by it. This shrinks a cue that rests on only a frame or two.
+_PRIOR_WEIGHT = 0.05
+# Shares of a bin's mean power: where a frame counts as half audible, and under which a rise is no onset.
+_AUDIBLE_POWER, _LEAST_ONSET_POWER = 0.05, 0.01
+# How far each running mean of the power moves toward its input in a frame. Frames are 4 ms apart.
+_RECENT_RATE, _EARLIER_RATE, _OWN_RATE = 0.4, 0.08, 0.12
+# Each pool's share in the vectors that a calibration compares. Only the three pools of onsets count.
+_ONSET_POOL_SHARES = np.array([0, 0, 0.25, 0.25, 0.5], np.float32)
+
+_WALL_HEIGHTS_M = (1.0, 2.0)  # lower points may be furniture, and higher ones the ceiling
+_HALF_NEAR_M = 2.0  # the distance at which a wall's cue is 0.5
+_WALL_PIXELS = 42  # the fewest that are sampled along an image's shorter side
+
+
+@dataclass(frozen=True, eq=False)
+class ModelWindow:
+    """Audio (2, n) at RATE_HZ. The network and a calibration share its spectrogram."""
+
+    samples: np.ndarray
+    limit_hz: float  # the highest frequency that the original audio held
+
+    @cached_property
+    def spectra(self) -> np.ndarray:
+        return spectrogram(self.samples)
 
 
 def at_model_rate(samples: np.ndarray, rate_hz: float) -> np.ndarray:
@@ -73,16 +115,16 @@ def interaural_cues(spectra: np.ndarray, band_hz: tuple[float, float] = FULL_BAN
     # Bring the ears to one level, mostly by the low frequencies, where a head casts no shadow.
     trust = shared / (shared + 1e-6 * shared.max()) / BIN_CENTRES_HZ
     tilt = math.exp(np.log(powers[0] / powers[1]) @ trust / trust.sum() / 2)
-    pools, fluctuation, mean = _pool_at(
+    pools, (steadiness, decay), mean = _pool_at(
         spectra, powers, np.outer([1 / tilt, tilt], inside) / (2 * shared.max())
     )
 
     cues = np.empty((BINS, CUES), np.float32)
-    # The constant shrinks what rests on a frame or two.
-    cues[:, :-2] = (pools / (pools[:, 3:] + 0.05)).reshape(-1, BINS).T
-    cues[:, 3:-2:4] = np.log10(pools[:, 3].T + 0.01) / 2.5
-    cues[:, 3] = np.log10(mean / _FLOOR) / 7
-    cues[:, -2], cues[:, -1] = fluctuation[0], 2 * np.sqrt(fluctuation[1])
+    cues[:, _POOL_CUES] = _means_of(pools).reshape(-1, BINS).T
+    cues[:, _WEIGHT_CUES] = np.log10(pools[:, _WEIGHT].T + _LEAST_WEIGHT) / _WEIGHT_DECADES
+    cues[:, LEVEL_CUE] = np.log10(mean / _FLOOR) / _FLOOR_DECADES
+    cues[:, _STEADINESS_CUE], cues[:, _DECAY_CUE] = steadiness, 2 * np.sqrt(decay)
+    # Fade every cue to 0 as its bin nears the floor.
     cues *= np.clip(1 - 2 * _FLOOR / mean, 0, 1)[:, None]
     return np.clip(cues, -1, 1)
 
@@ -94,8 +136,13 @@ def interaural_vectors(spectra: np.ndarray, band_hz: tuple[float, float]) -> np.
     """
     powers = bin_powers(spectra) + 1e-30
     pools = _pool_at(spectra, powers, np.outer([1, 1], in_band(band_hz)) / (2 * powers.max()))[0]
-    onsets = np.tensordot(_ONSET_POOLS, pools / (pools[:, 3:] + 0.05), 1)
-    return np.ascontiguousarray(onsets[:3].T)
+    onsets = np.tensordot(_ONSET_POOL_SHARES, _means_of(pools), 1)
+    return np.ascontiguousarray(onsets[:_WEIGHT].T)
+
+
+def _means_of(pools: np.ndarray) -> np.ndarray:
+    """Each pool's sums over its total weight, as (POOLS, _PARTS, BINS)."""
+    return pools / (pools[:, _WEIGHT:] + _PRIOR_WEIGHT)
 
 
 def _pool_at(
@@ -108,20 +155,27 @@ def _pool_at(
 
 @njit(cache=True, fastmath=True, error_model="numpy")
 def _pool(spectra: np.ndarray, scales: np.ndarray, floor: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Sum the interaural parts over time, with weights that range from even to onsets only."""
+    """Sum the interaural parts over time, with weights that range from even to onsets only.
+
+    `scales` bring each bin to a mean power of 1. The two measures of fluctuation are the mean magnitude,
+    which is near 1 for a steady sound, and the share of frames in which the power falls steeply.
+    """
     f4 = np.float32
-    pools, fluctuation = np.zeros((POOLS, 4, BINS), f4), np.zeros((2, BINS), f4)
-    parts, masses = np.ones((4, BINS), f4), np.empty((POOLS, BINS), f4)
+    pools, fluctuation = np.zeros((POOLS, _PARTS, BINS), f4), np.zeros((2, BINS), f4)
+    parts, weights = np.ones((_PARTS, BINS), f4), np.empty((POOLS, BINS), f4)
+    # `broad` is the power smoothed over seven bins. `magnitude` has three bins of padding at each end for it.
     power, magnitude, broad = np.empty(BINS, f4), np.zeros(BINS + 6, f4), np.empty(BINS, f4)
-    recent, earlier, narrow = np.empty(BINS, f4), np.empty(BINS, f4), np.empty(BINS, f4)
+    # Running means: `recent` of `broad`, `earlier` of `recent`, and `own` of the bin's own power.
+    recent, earlier, own = np.empty(BINS, f4), np.empty(BINS, f4), np.empty(BINS, f4)
     for frame in range(spectra.shape[1]):
         for f in range(BINS):
+            # The left ear is a + ib, and the right ear is c + id.
             a, b = spectra[0, frame, f].real * scales[0, f], spectra[0, frame, f].imag * scales[0, f]
             c, d = spectra[1, frame, f].real * scales[1, f], spectra[1, frame, f].imag * scales[1, f]
             power[f] = a * a + b * b + c * c + d * d + floor[f]
-            parts[0, f] = f4(2) * (a * c + b * d) / power[f]
-            parts[1, f] = f4(2) * (b * c - a * d) / power[f]
-            parts[2, f] = (a * a + b * b - c * c - d * d) / power[f]
+            parts[_REAL, f] = f4(2) * (a * c + b * d) / power[f]
+            parts[_IMAGINARY, f] = f4(2) * (b * c - a * d) / power[f]
+            parts[_LEVEL_DIFFERENCE, f] = (a * a + b * b - c * c - d * d) / power[f]
             magnitude[f + 3] = np.sqrt(power[f])
         for f in range(BINS):
             m = magnitude
@@ -135,29 +189,31 @@ def _pool(spectra: np.ndarray, scales: np.ndarray, floor: np.ndarray) -> tuple[n
             broad[f] = near * near
         if frame == 0:  # what came before the window is unknown, so it does not start with an onset
             for f in range(BINS):
-                recent[f], earlier[f], narrow[f] = broad[f], broad[f], power[f]
+                recent[f], earlier[f], own[f] = broad[f], broad[f], power[f]
         for f in range(BINS):
             # Each ratio is 0.5 for a steady sound, and near 1 at an onset.
             rising = broad[f] / (broad[f] + recent[f])
-            audible = power[f] / (power[f] + f4(0.05))
-            masses[0, f], masses[1, f], masses[2, f] = power[f], audible, audible * _sharp(rising)
-            masses[3, f] = magnitude[f + 3] * _sharp(power[f] / (power[f] + narrow[f] + f4(0.01)))
-            masses[4, f] = np.sqrt(magnitude[f + 3]) * _sharp(broad[f] / (broad[f] + recent[f] + earlier[f]))
+            audible = power[f] / (power[f] + f4(_AUDIBLE_POWER))
+            weights[0, f], weights[1, f], weights[2, f] = power[f], audible, audible * _sharp(rising)
+            own_rising = power[f] / (power[f] + own[f] + f4(_LEAST_ONSET_POWER))
+            weights[3, f] = magnitude[f + 3] * _sharp(own_rising)
+            weights[4, f] = np.sqrt(magnitude[f + 3]) * _sharp(broad[f] / (broad[f] + recent[f] + earlier[f]))
             fluctuation[0, f] += magnitude[f + 3]
             fluctuation[1, f] += _sharp(f4(1) - rising)
         for f in range(BINS):
-            earlier[f] += f4(0.08) * (recent[f] - earlier[f])
-            recent[f] += f4(0.4) * (broad[f] - recent[f])
-            narrow[f] += f4(0.12) * (power[f] - narrow[f])
+            earlier[f] += f4(_EARLIER_RATE) * (recent[f] - earlier[f])
+            recent[f] += f4(_RECENT_RATE) * (broad[f] - recent[f])
+            own[f] += f4(_OWN_RATE) * (power[f] - own[f])
         for pool in range(POOLS):
-            for part in range(4):
+            for part in range(_PARTS):
                 for f in range(BINS):
-                    pools[pool, part, f] += masses[pool, f] * parts[part, f]
+                    pools[pool, part, f] += weights[pool, f] * parts[part, f]
     return pools, fluctuation / spectra.shape[1]
 
 
 @njit(cache=True, fastmath=True, inline="always")
 def _sharp(ratio: np.float32) -> np.float32:
+    """The eighth power, which leaves only the ratios near 1."""
     square = max(ratio * ratio, np.float32(1e-4))  # denormal numbers are slow
     return (square * square) * (square * square)
 
@@ -166,8 +222,8 @@ def wall_cues(depth: DepthImage | None) -> np.ndarray:
     """How near a wall is in each sector ahead, from right to left: up to 1, and 0 where none is seen."""
     nearness = np.zeros(WALL_SECTORS, np.float32)
     if depth is not None:
-        x, y, z = depth.points_m(max(1, min(depth.camera.shape) // 42)).T
+        x, y, z = depth.points_m(max(1, min(depth.camera.shape) // _WALL_PIXELS)).T
         sectors = np.floor((np.arctan2(y, x) / WALL_VIEW_RAD + 0.5) * WALL_SECTORS).astype(int)
         wall = (z > _WALL_HEIGHTS_M[0]) & (z < _WALL_HEIGHTS_M[1]) & (sectors >= 0) & (sectors < WALL_SECTORS)
-        np.maximum.at(nearness, sectors[wall], 1 / (1 + np.hypot(x[wall], y[wall]) / 2))
+        np.maximum.at(nearness, sectors[wall], 1 / (1 + np.hypot(x[wall], y[wall]) / _HALF_NEAR_M))
     return nearness

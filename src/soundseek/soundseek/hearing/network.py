@@ -7,7 +7,7 @@ from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_
 from soundseek.hearing.features import BINS, CUES, WALL_SECTORS
 
 GROUPS, _GROUP_WIDTH, _WIDTH, _BLOCKS = 15, 96, 384, 2
-_FIELD_SCALE_DB = 4.0
+_FIELD_SCALE_DB = 4.0  # what one unit of the field's layer stands for
 Array = Any
 
 

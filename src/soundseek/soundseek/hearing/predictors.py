@@ -11,7 +11,8 @@ from soundseek.errors import InputError
 from soundseek.hearing.bands import Band
 from soundseek.hearing.features import interaural_cues, wall_cues
 from soundseek.hearing.network import Outputs, forward
-from soundseek.hearing.weights_file import Weights, load_weights
+from soundseek.hearing.weights_file import MAX_MB, Weights, load_weights
+from soundseek.support.files import within_limit
 from soundseek.vision.camera import DepthImage
 
 
@@ -30,9 +31,7 @@ class CuePredictor:
 
 def load_predictor(path: Path) -> Predictor:
     """Other packages add architectures through the entry point group `soundseek.architectures`."""
-    if not path.is_file():
-        raise InputError(path, "no such file")
-    return _load(path, path.stat().st_mtime_ns)
+    return _load(path, within_limit(path, MAX_MB).stat().st_mtime_ns)
 
 
 @lru_cache(8)

@@ -12,6 +12,7 @@ from soundseek.errors import InputError
 from soundseek.support.files import within_limit
 
 MAX_MB = 50
+_ALIKE_RATIO = 0.85  # of difflib: above it, one name is taken for a slip of another
 _UNITS = re.compile(r"(_?(angle|deg|degs|degrees|rad|radians)|_(in|ft|m|cm|mm|metres|meters|s|ms))+$")
 
 
@@ -54,7 +55,7 @@ def _is_alike(given: str, wanted: str) -> bool:
     """Whether a name is the wanted one, shortened or mistyped. A default would then hide its values."""
     return (len(given) > 1 and wanted.startswith(given)) or SequenceMatcher(
         None, given, wanted
-    ).ratio() > 0.85
+    ).ratio() > _ALIKE_RATIO
 
 
 def read_index(path: Path, columns: Sequence[str], limit_mb: int = MAX_MB) -> list[Row]:
@@ -74,6 +75,15 @@ def read_index(path: Path, columns: Sequence[str], limit_mb: int = MAX_MB) -> li
     except (UnicodeError, csv.Error) as error:
         raise InputError(path, "it is not CSV text in UTF-8. Save it as 'CSV UTF-8'") from error
     raise InputError(path, f"it needs a header with the columns {', '.join(columns)}")
+
+
+def read_recordings(folder: Path, limit: int) -> list[Row]:
+    """The rows of a folder's index.csv, each of which names a file."""
+    index = folder / "index.csv"
+    rows = read_index(index, ("file",))
+    if len(rows) > limit:
+        raise InputError(index, f"it lists {len(rows):,} recordings, and the limit is {limit:,}")
+    return rows
 
 
 def _rows(

@@ -28,17 +28,17 @@ def register(commands: Commands) -> None:
 def run(args: argparse.Namespace) -> None:
     from threadpoolctl import threadpool_limits
 
-    from soundseek_sim.benchmarks.head.measures import Laboratory
+    from soundseek_sim.benchmarks.head.measures import HeadBenchmark
     from soundseek_sim.heads import load_head
     from soundseek_sim.sounds import load_sounds
 
     heads = [load_head(path) for path in args.hrtf]
     sounds = load_sounds(args.sounds)
     with threadpool_limits(1):
-        laboratory = Laboratory(sounds, args.clips, args.seed)
+        benchmark = HeadBenchmark(sounds, args.clips, args.seed)
         measures = [
-            *map(laboratory.calibration, heads),
-            *(laboratory.online(*pair) for pair in pairwise(heads)),
+            *map(benchmark.calibration, heads),
+            *(benchmark.online(*pair) for pair in pairwise(heads)),
         ]
         for record in chain.from_iterable(measures):
             report_measure(args, record)

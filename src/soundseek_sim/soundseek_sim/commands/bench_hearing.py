@@ -65,9 +65,9 @@ def _records(args: argparse.Namespace) -> Iterator[dict[str, Any]]:
             yield from measures.lateral_errors(hearing, clips, setting=setting, snr_db=snr_db)
             yield from measures.front_and_back(clips, setting=setting, snr_db=snr_db)
         if index == 0:
-            yield from measures.calibration(quiet + noisy)
+            yield from measures.confidences(quiet + noisy)
             yield from measures.steadiness(hearing, quiet[:: 1 + len(quiet) // args.clips])
-            yield from measures.table_two(quiet, args.weights, args.band_errors, args.seed)
+            yield from measures.field_peaks(quiet, args.weights, args.band_errors, args.seed)
     for head in heads:
         hidden = simulated_responses(head, args.clips, args.seed, args.acoustics, in_sight=False)
         clips = measures.hear_clips(hearing, hidden, sounds, 30, args.seed)

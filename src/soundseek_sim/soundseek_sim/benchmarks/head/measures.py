@@ -9,19 +9,22 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from soundseek.calibration.base import Calibration, Example
-from soundseek.calibration.delay import WEIGHTINGS
+from soundseek.calibration.base import Example
 from soundseek.calibration.fitting import Errors, directions_by, fit_and_judge
 from soundseek.calibration.online import Learner
-from soundseek.calibration.ridge import Ridge
+from soundseek.calibration.ridge import fit_ridge
 from soundseek.calibration.sweep import RATE_HZ as SWEEP_RATE_HZ
 from soundseek.calibration.sweep import probe_signal
-from soundseek.calibration.takes import Examiner
-from soundseek.calibration.templates import Templates
+from soundseek.calibration.takes import ExampleMaker
+from soundseek.calibration.templates import fit_templates
 from soundseek.calibration.turns import label_by_turns
 from soundseek.geometry import angles_of, unit_vectors, wrap_angle
 from soundseek.hearing import Hearing
-from soundseek.hearing.features import RATE_HZ, at_model_rate
+from soundseek.hearing.corrections import Calibration
+from soundseek.hearing.corrections.delay import WEIGHTINGS
+from soundseek.hearing.corrections.ridge import Ridge
+from soundseek.hearing.corrections.templates import Templates
+from soundseek.hearing.features import RATE_HZ, ModelWindow, at_model_rate
 from soundseek.neck.kinematics import LIMITS_RAD, paper_angles, rotation_of, sweep
 from soundseek.neck.orienting import Orienter
 from soundseek_sim.benchmarks.head.room import LOUDSPEAKERS_DEG, Place
@@ -32,12 +35,13 @@ Take = tuple[np.ndarray, np.ndarray]  # a second of audio, and its direction
 
 _TEST_PLACES_DEG = [(35, 5), (-70, -8), (160, 14), (-170, -15), (85, 0)]
 _FIT_SECONDS, _ONLINE_SECONDS = 600, 120
+# For online learning: how the ears are changed, and what the camera gives. Its view is to either side.
 _MOUNT_RAD, _MISMATCH_DB = math.radians(10), 3.0
 _VIEW_RAD, _LABEL_NOISE_RAD, _WRONG_LABELS = np.radians([35, 15]), math.radians(3), 0.2
 
 
-class Laboratory:
-    """Fits hear the sweep's own test signal. Tests hear `sounds`, from other places and poses."""
+class HeadBenchmark:
+    """A calibration is fitted on the sweep's test signal, and tested on `sounds` from other places."""
 
     def __init__(self, sounds: Sequence[np.ndarray], clips: int, seed: int) -> None:
         self._sounds, self._clips, self._rng = sounds, clips, np.random.default_rng(seed)
@@ -53,8 +57,8 @@ class Laboratory:
         started_s = time.perf_counter()
         examples = _examples(Templates, fits)
         fit_and_judge(Templates, examples)
-        calibration, fit_s = Templates.fit(examples), round(time.perf_counter() - started_s, 1)
-        by_turns = Templates.fit(self._by_turns(examples, chosen))
+        calibration, fit_s = fit_templates(examples), round(time.perf_counter() - started_s, 1)
+        by_turns = fit_templates(self._by_turns(examples, chosen))
         for signal, takes in tests.items():
             heard = _examples(Templates, takes)
             for method, one in (
@@ -74,6 +78,7 @@ class Laboratory:
         changed, mount = replace(after, aligned=after.aligned * gains), Rotation.from_euler("z", _MOUNT_RAD)
         learner = Learner()
         for _ in range(_ONLINE_SECONDS):
+            # The camera sees a face. Sometimes the sound is really a radio's, which may be out of view.
             face, radio = (unit_vectors(*self._rng.uniform(-1, 1, 2) * _VIEW_RAD * (k, 1)) for k in (1, 3))
             place = self._loudspeakers[self._rng.integers(len(self._loudspeakers))]
             turn = _turn_for(place, radio if self._rng.random() < _WRONG_LABELS else face)
@@ -134,14 +139,14 @@ class Laboratory:
             front = _examples(Ridge, [take for take in takes if take[1][0] > 0])
             true = np.transpose(paper_angles(np.array([example.direction for example in front])))
             for weighting in WEIGHTINGS:
-                ridge = Ridge.fit(examples, weighting)
-                misses = np.abs([ridge.angles_rad(example.measured) for example in front] - true)
+                ridge = fit_ridge(examples, weighting)
+                misses = np.abs([ridge.angles_rad(example.measured[Ridge]) for example in front] - true)
                 alpha_deg, beta_deg = np.degrees(misses.mean(axis=0)).round(2).tolist()
                 labels = {"measure": "ridge", "head": head.name, "signal": signal, "weighting": weighting}
                 yield labels | {"alpha_deg": alpha_deg, "beta_deg": beta_deg}
 
     def _orienting(self, head: Head, calibration: Calibration | None) -> Record:
-        """After two moves, from a random pan, for talkers that the neck can face."""
+        """How far the neck points from a talker that it can face, two moves after a random pan."""
         hearing, misses_rad = Hearing(), []
         reachable = [place for place in self._places if abs(angles_of(place.direction)[0]) < LIMITS_RAD[0]]
         for trial in range(self._clips // 4):
@@ -152,9 +157,8 @@ class Laboratory:
                 audio = place.hear(self._rng, head, rotation_of(joints_rad), self._sounds)
                 estimate = hearing.hear(audio, RATE_HZ, time_s=3.0 * move + 2.1)
                 if calibration and estimate.heard:
-                    estimate = calibration.correct(
-                        estimate, calibration.measure(audio, Hearing.limit_hz(RATE_HZ))
-                    )
+                    window = ModelWindow(audio, Hearing.limit_hz(RATE_HZ))
+                    estimate = calibration.correct(estimate, calibration.measure(window))
                 joints_rad = orienter.decide(estimate)
             misses_rad.append(wrap_angle(joints_rad[:2] - angles_of(place.direction)))
         pan_deg, tilt_deg = np.degrees(np.abs(misses_rad)).T
@@ -172,9 +176,9 @@ def _turn_for(place: Place, direction: np.ndarray) -> Rotation:
 
 
 def _examples(kind: type[Calibration], takes: Sequence[Take]) -> list[Example]:
-    examiner = Examiner(kind)
+    maker = ExampleMaker([kind])
     found = (
-        examiner.example(number, audio, RATE_HZ, direction) for number, (audio, direction) in enumerate(takes)
+        maker.example(number, audio, RATE_HZ, direction) for number, (audio, direction) in enumerate(takes)
     )
     return [example for example in found if example]
 

@@ -1,4 +1,4 @@
-"""A head on a neck in the middle of a room like the paper's: 8 x 8 m, with sources 2.5 m away."""
+"""A head on a neck in a room like Finger, Liu, Ruvolo and Movellan's: 8 x 8 m, with sources 2.5 m away."""
 
 import math
 from collections.abc import Sequence

@@ -24,6 +24,8 @@ from soundseek_sim.scenes import generate_scene
 from soundseek_sim.sounds import audible_end
 from soundseek_sim.soundscape import play_looped
 
+_LEVEL = 0.03  # the root mean square of a clip, where full scale is 1
+
 
 class Response(NamedTuple):
     room: str
@@ -40,7 +42,7 @@ class Response(NamedTuple):
             soxr.resample(sound, RATE_HZ, self.rate_hz), self.samples, end, round(WINDOW_S * self.rate_hz)
         )
         noise = rng.standard_normal(audio.shape, np.float32) * 10 ** (-snr_db / 20)
-        return 0.03 * (audio / audio.std() + noise)
+        return _LEVEL * (audio / audio.std() + noise)
 
 
 def measured_responses(folder: Path, rooms: Sequence[str] = ()) -> list[Response]:

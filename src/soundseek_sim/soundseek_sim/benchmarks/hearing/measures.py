@@ -13,7 +13,7 @@ from tqdm import tqdm
 
 from soundseek.calibration.gap import Trial, inferred_peak_m
 from soundseek.estimate import CONFIDENCE_WITHIN_RAD, FIELD_POINTS_M, Estimate
-from soundseek.geometry import lateral_angle, wrap_angle
+from soundseek.geometry import FRONT_BACK_WITHIN_RAD, lateral_angle, wrap_angle
 from soundseek.hearing import Hearing
 from soundseek.hearing.bands import STRATEGIES
 from soundseek.hearing.features import RATE_HZ
@@ -23,8 +23,7 @@ from soundseek_sim.benchmarks.hearing.clips import Response
 from soundseek_sim.benchmarks.hearing.peers import peers
 
 Record = dict[str, Any]
-_MEDIAN_WITHIN_RAD = math.radians(70.01)
-_NOT_AT_THE_HEAD_M = 1.5
+_FALSE_CENTRE_FROM_M = 1.5  # a peak at the centre is a false arrival when the source is this far away
 
 
 class Clip(NamedTuple):
@@ -87,7 +86,7 @@ def front_and_back(clips: Sequence[Clip], **labels: object) -> Iterator[Record]:
     """For each room or head that has rear clips, which count as much as front ones. Not heard is wrong."""
     wrong: dict[str, tuple[list[bool], list[bool]]] = defaultdict(lambda: ([], []))
     for truth, _, estimate in clips:
-        if abs(lateral_angle(truth.azimuth_rad, truth.elevation_rad)) <= _MEDIAN_WITHIN_RAD:
+        if abs(lateral_angle(truth.azimuth_rad, truth.elevation_rad)) <= FRONT_BACK_WITHIN_RAD:
             behind = math.cos(truth.azimuth_rad) < 0
             wrong[truth.room][behind].append(
                 not estimate.heard or behind != (math.cos(estimate.azimuth_rad) < 0)
@@ -104,7 +103,8 @@ def front_and_back(clips: Sequence[Clip], **labels: object) -> Iterator[Record]:
             }
 
 
-def calibration(clips: Sequence[Clip]) -> Iterator[Record]:
+def confidences(clips: Sequence[Clip]) -> Iterator[Record]:
+    """For low, middle and high confidence: its mean, and how often the azimuth really was that close."""
     pairs = np.array(
         [
             (c.estimate.confidence, c.azimuth_error_rad <= CONFIDENCE_WITHIN_RAD)
@@ -125,6 +125,7 @@ def calibration(clips: Sequence[Clip]) -> Iterator[Record]:
 
 
 def false_alarms(hearing: Hearing, windows: int, seed: int) -> Iterator[Record]:
+    """How often each kind of noise is reported as a sound."""
     rng = np.random.default_rng(seed)
     for make in (noise.hiss, noise.hum, noise.robot_noise):
         heard = 0
@@ -165,10 +166,13 @@ def steadiness(hearing: Hearing, clips: Sequence[Clip]) -> Iterator[Record]:
         }
 
 
-def table_two(
+def field_peaks(
     clips: Sequence[Clip], weights: Path | None, band_errors: Path | None, seed: int
 ) -> Iterator[Record]:
-    """The paper's Table II, with each true peak inferred from the source's position."""
+    """Each strategy's error in the field's peak, as in Table II of Chen et al. (2024).
+
+    Each true peak is inferred from the source's position.
+    """
     clips = [clip for clip in clips if math.isfinite(clip.truth.distance_m)]
     if not clips:
         return
@@ -190,7 +194,7 @@ def table_two(
         angles_rad, misses_m = np.transpose(
             [trial.misses(db) for trial, db in zip(trials, fields_db, strict=True)]
         )
-        centred = np.array([db.argmax() == db.size // 2 for db in fields_db])[flat_m >= _NOT_AT_THE_HEAD_M]
+        centred = np.array([db.argmax() == db.size // 2 for db in fields_db])[flat_m >= _FALSE_CENTRE_FROM_M]
         parts = {
             "angle_rad": angles_rad,
             "distance_m": misses_m,
@@ -202,7 +206,10 @@ def table_two(
 
 
 def sides(clips: Sequence[Clip], **labels: object) -> Iterator[Record]:
-    """Round a corner a bearing is broad, so ask only for the side of paths 30 degrees or more off centre."""
+    """How often a sound is heard on the correct side, for paths that are 30 degrees or more off centre.
+
+    Round a corner a bearing is broad, so its error in degrees would say little.
+    """
     aside = [clip for clip in clips if abs(math.sin(clip.truth.azimuth_rad)) >= 0.5]
     right = [
         c.estimate.heard and math.sin(c.estimate.azimuth_rad) * math.sin(c.truth.azimuth_rad) > 0

@@ -10,6 +10,9 @@ from soundseek_sim.materials import SPEED_OF_SOUND_M_S
 
 _LATERALS_RAD = np.radians(np.arange(-90, 91))
 _FRAME_S = 0.032
+_HEAD_RADIUS_M = 0.0875  # the usual value for an adult
+_LOWEST_HZ, _HIGHEST_SHARE_OF_RATE = 200, 0.47
+_FINER = 16  # GCC-PHAT's lags for each sample
 
 
 class Peer:
@@ -23,7 +26,8 @@ class Peer:
         size = 2 ** round(math.log2(_FRAME_S * rate_hz))
         frames = np.lib.stride_tricks.sliding_window_view(samples, size, axis=1)[:, :: size // 2]
         bins = np.arange(
-            math.ceil(200 * size / rate_hz), int(min(self._top_hz, 0.47 * rate_hz) * size / rate_hz)
+            math.ceil(_LOWEST_HZ * size / rate_hz),
+            int(min(self._top_hz, _HIGHEST_SHARE_OF_RATE * rate_hz) * size / rate_hz),
         )
         return fft.rfft(frames * np.hanning(size).astype(np.float32)), bins, size
 
@@ -33,8 +37,10 @@ class GccPhat(Peer):
         (left, right), bins, size = self._spectra(samples, rate_hz)
         cross = np.zeros(size // 2 + 1, complex)
         cross[bins] = np.exp(1j * np.angle((right * left.conj())[:, bins].sum(axis=0)))
-        correlation = fft.irfft(cross, 16 * size)
-        return float(_LATERALS_RAD[correlation[np.rint(self._delays_s * 16 * rate_hz).astype(int)].argmax()])
+        correlation = fft.irfft(cross, _FINER * size)
+        return float(
+            _LATERALS_RAD[correlation[np.rint(self._delays_s * _FINER * rate_hz).astype(int)].argmax()]
+        )
 
 
 class Pyroomacoustics(Peer):
@@ -60,9 +66,9 @@ class Pyroomacoustics(Peer):
 
 
 def peers() -> dict[str, GccPhat | Pyroomacoustics]:
-    """With the usual head's radius, and each with the band that served it best on the validation rooms."""
+    """Each has the top frequency that served it best on the validation rooms."""
     return {
-        "gcc_phat": GccPhat(0.0875, 4000),
-        "srp_phat": Pyroomacoustics("SRP", 0.0875, 8000),
-        "norm_music": Pyroomacoustics("NormMUSIC", 0.0875, 8000),
+        "gcc_phat": GccPhat(_HEAD_RADIUS_M, 4000),
+        "srp_phat": Pyroomacoustics("SRP", _HEAD_RADIUS_M, 8000),
+        "norm_music": Pyroomacoustics("NormMUSIC", _HEAD_RADIUS_M, 8000),
     }

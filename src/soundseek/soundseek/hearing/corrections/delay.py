@@ -8,7 +8,8 @@ from soundseek.hearing.features import RATE_HZ
 WEIGHTINGS = ("SCOT", "ROTH", "PHAT", "CPS-M", "HT")
 LONGEST_S = 0.001
 
-_FRAME, _FINER = 1024, 8
+_FRAME = 1024
+_FINER = 8  # the correlation is interpolated to this many lags a sample
 _BAND_HZ = (100.0, 8000.0)
 _FREQUENCIES_HZ = np.fft.rfftfreq(_FRAME, 1 / RATE_HZ)
 _LAGS = np.arange(-round(LONGEST_S * RATE_HZ) * _FINER, round(LONGEST_S * RATE_HZ) * _FINER + 1)
@@ -35,6 +36,7 @@ def delays_s(spectra: np.ndarray, limit_hz: float) -> np.ndarray:
     inside = (_BAND_HZ[0] < _FREQUENCIES_HZ) & (min(_BAND_HZ[1], limit_hz) > _FREQUENCIES_HZ)
     correlations = fft.irfft(np.array(weights) * cross * inside, _FRAME * _FINER)[:, _LAGS]
     peaks = correlations[:, 1:-1].argmax(axis=1) + 1
+    # A parabola through the peak and its neighbours places it between lags.
     before, top, after = np.take_along_axis(correlations, peaks[:, None] + [-1, 0, 1], axis=1).T
     between = np.clip((before - after) / np.minimum(2 * (before - 2 * top + after), -1e-30), -1, 1)
     return (_LAGS[peaks] + between) / (_FINER * RATE_HZ)
