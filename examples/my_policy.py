@@ -9,11 +9,13 @@ from soundseek.policies import Policy
 
 class FollowTheBearing(Policy):
     def decide(self, observation: Observation) -> Command | None:
-        placed = observation.heard
-        if placed is None or not placed.estimate.heard:
+        if observation.heard is None:  # no new window since the last call
             return None
-        if placed.estimate.distances[DISTANCES_M < 0.8].sum() > 0.7:
+        estimate, pose = observation.heard.estimate, observation.heard.pose
+        if not estimate.heard:  # the window held only noise
+            return None
+        if estimate.distances[DISTANCES_M < 0.8].sum() > 0.7:
             return Stop(Ending.ARRIVED, "it sounds near")
         if observation.drive is DriveState.BUSY:
             return None
-        return GoTo(*nearest_free(observation.map, placed.pose.to_world(placed.estimate.direction[:2])))
+        return GoTo(*nearest_free(observation.map, pose.to_world(estimate.direction[:2])))

@@ -14,17 +14,21 @@ FIELD_STEP_M = 0.5
 # FIELD_POINTS_M[i, j] is the x and y of field[i][j].
 FIELD_POINTS_M = (np.moveaxis(np.indices((FIELD_SIZE, FIELD_SIZE)), 0, -1) - FIELD_SIZE // 2) * FIELD_STEP_M
 AZIMUTHS_RAD = np.radians(np.arange(-180, 180, 5))
-# Closest near the level, where most sounds are.
+# The bins are finest near the horizon, where most sounds are.
 ELEVATIONS_RAD = np.radians([-70, -50, -33, -20, -9, 0, 9, 20, 33, 50, 70])
 BEARING_VECTORS = unit_vectors(AZIMUTHS_RAD[:, None], ELEVATIONS_RAD)
 # From 0.25 to 22.6 m. The first and last also stand for all that is nearer and farther.
 DISTANCES_M = 0.25 * 2 ** (np.arange(14) / 2)
 CONFIDENCE_WITHIN_RAD = math.radians(10)
 
-# In the validation rooms, the network's own odds were this much too sure, either way.
+# In the validation rooms, the network's probabilities were too near 0 and 1. This line corrects them.
 _LEAST_CONFIDENCE, _CONFIDENCE_SLOPE = 0.08, 0.83
 _AZIMUTH_STEP_RAD = math.tau / len(AZIMUTHS_RAD)
+# For each azimuth: 1 in front, 0 behind, and 0.5 exactly to the side.
 _AHEAD = np.clip(np.cos(AZIMUTHS_RAD) * 100 + 0.5, 0, 1)[:, None]
+# Raising the bearings to this power moves their median toward the mode. A plain median falls short at the
+# sides, where the range of lateral angles ends.
+_SHARPENING = 3
 _LATERALS_RAD = np.radians(np.arange(-90, 91, 5))
 _LATERAL_BINS = np.abs(
     lateral_angle(AZIMUTHS_RAD[:, None], ELEVATIONS_RAD)[..., None] - _LATERALS_RAD
@@ -43,9 +47,8 @@ class Estimate:
     distances: np.ndarray  # the probability over DISTANCES_M, along the floor by the sound's own path
     band_hz: tuple[float, float]  # what was listened to
     band_weights: tuple[float, ...] = ()  # the strategy's weight for each band, where it chooses among them
-    refined_rad: tuple[float, float] | None = (
-        None  # a calibration's azimuth and elevation, finer than the bins
-    )
+    # A calibration's azimuth and elevation, which are finer than the bins.
+    refined_rad: tuple[float, float] | None = None
 
     @property
     def peak_xy_m(self) -> np.ndarray:
@@ -81,8 +84,7 @@ class Estimate:
             return self.refined_rad
         # The mean of front and back would be the side, so choose the half first.
         in_front = (self.bearings * _AHEAD).sum() >= 0.5
-        # The power leans toward the mode. A plain median falls short at the sides, where the range ends.
-        half = self.bearings**3 * (_AHEAD if in_front else 1 - _AHEAD)
+        half = self.bearings**_SHARPENING * (_AHEAD if in_front else 1 - _AHEAD)
         elevation = _median(ELEVATIONS_RAD, half.sum(axis=0))
         # Ears measure the lateral angle best: keep it, and let the azimuth follow from the elevation.
         lateral = _median(_LATERALS_RAD, np.bincount(_LATERAL_BINS.ravel(), half.ravel()))

@@ -11,6 +11,11 @@ from soundseek.geometry import Pose, wrap_angle
 from soundseek.orders import DriveState
 from soundseek.planning.occupancy import OccupancyMap
 
+# Ears that move less than this during a window count as standing still.
+_STILL_M, _STILL_RAD = 0.03, math.radians(4)
+_POSE_WITHIN_S = 0.5  # of the time that is asked for
+_POSES_A_WINDOW = 9  # sampled to measure the motion
+
 
 @dataclass(frozen=True, eq=False)
 class PlacedEstimate:
@@ -23,7 +28,7 @@ class PlacedEstimate:
 
     @property
     def still(self) -> bool:
-        return self.moved_m < 0.03 and self.turned_rad < math.radians(4)
+        return self.moved_m < _STILL_M and self.turned_rad < _STILL_RAD
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,7 +37,7 @@ class Observation:
     pose: Pose  # of the ears, now
     map: OccupancyMap
     drive: DriveState  # of the last command given
-    heard: PlacedEstimate | None = None  # each estimate comes once
+    heard: PlacedEstimate | None = None  # the newest estimate, unless an earlier observation held it
 
 
 class PoseHistory:
@@ -46,7 +51,7 @@ class PoseHistory:
     def add(self, time_s: float, pose: Pose) -> None:
         if self._rows and time_s < self._rows[-1][0]:
             if time_s > self._rows[-1][0] - WINDOW_S:
-                return  # it only came late
+                return  # a pose that came out of order
             self._rows.clear()  # the clock was set back
         self._rows.append((time_s, *pose))
         while self._rows[0][0] < time_s - self.KEPT_S:
@@ -54,18 +59,26 @@ class PoseHistory:
 
     def place(self, estimate: Estimate) -> PlacedEstimate | None:
         """None if no pose is known within half a second of the window's middle."""
-        pose = self.at(estimate.time_s - WINDOW_S / 2)
-        if pose is None:
+        middle_s = estimate.time_s - WINDOW_S / 2
+        if not self._covers(middle_s):
             return None
-        x_m, y_m, yaw_rad = self._between(estimate.time_s - np.linspace(WINDOW_S, 0, 9))
-        return PlacedEstimate(estimate, pose, math.hypot(np.ptp(x_m), np.ptp(y_m)), float(np.ptp(yaw_rad)))
+        during_s = estimate.time_s - np.linspace(WINDOW_S, 0, _POSES_A_WINDOW)
+        middle, *during = self._between(np.r_[middle_s, during_s])
+        x_range_m, y_range_m, turned_rad = np.ptp(during, axis=0).tolist()
+        return PlacedEstimate(estimate, _pose_of(middle), math.hypot(x_range_m, y_range_m), turned_rad)
 
     def at(self, time_s: float) -> Pose | None:
-        if not any(abs(row[0] - time_s) <= 0.5 for row in reversed(self._rows)):
-            return None
-        x_m, y_m, yaw_rad = (float(values[0]) for values in self._between(np.array([time_s])))
-        return Pose(x_m, y_m, wrap_angle(yaw_rad))
+        return _pose_of(self._between(np.array([time_s]))[0]) if self._covers(time_s) else None
 
-    def _between(self, wanted_s: np.ndarray) -> list[np.ndarray]:
+    def _covers(self, time_s: float) -> bool:
+        return any(abs(row[0] - time_s) <= _POSE_WITHIN_S for row in reversed(self._rows))
+
+    def _between(self, wanted_s: np.ndarray) -> np.ndarray:
+        """A row of x, y and unwrapped yaw for each time."""
         times_s, xs_m, ys_m, yaws_rad = np.array(self._rows).T
-        return [np.interp(wanted_s, times_s, row) for row in (xs_m, ys_m, np.unwrap(yaws_rad))]
+        return np.transpose([np.interp(wanted_s, times_s, row) for row in (xs_m, ys_m, np.unwrap(yaws_rad))])
+
+
+def _pose_of(row: np.ndarray) -> Pose:
+    x_m, y_m, yaw_rad = row.tolist()
+    return Pose(x_m, y_m, wrap_angle(yaw_rad))

@@ -17,9 +17,14 @@ from soundseek.vision.camera import DepthImage
 
 # Windows overlap a little, so that no onset falls between two.
 _HOP_S = 0.9
-# No window, however sure, can rule a bearing out for all the others.
+# Added to each probability, so that one window, however sure, cannot rule a bearing out for all the others.
 _DOUBT = 1e-5
-_AGREEING = math.cos(math.radians(15))
+# Calibrated directions this near the pooled bearing are averaged to refine it.
+_AGREEING_COSINE = math.cos(math.radians(15))
+# A window's weight grows tenfold with this much level, which is the square root of its amplitude.
+_DB_PER_TENFOLD_WEIGHT = 40
+# Digital silence within a recording is cut to this many of the shortest windows, which makes 2 s.
+_LONGEST_PAUSE = 100
 
 
 def hear_file(
@@ -59,6 +64,7 @@ def hear_blocks(
 
 
 def sounding_windows(blocks: Iterable[np.ndarray], rate_hz: int) -> Iterator[np.ndarray]:
+    """The windows of a recording, less any digital silence at its start and end."""
     return _windows(_without_padding(blocks, math.ceil(SHORTEST_S * rate_hz)), rate_hz)
 
 
@@ -66,14 +72,14 @@ def _without_padding(blocks: Iterable[np.ndarray], shortest: int) -> Iterator[np
     """Drop the digital silence before and after the sound, so that padding a file changes nothing."""
     started, pause, pause_length = False, np.zeros((2, 1), np.float32), 0
     for block in blocks:
-        moving = np.flatnonzero((block[:, 1:] != block[:, :-1]).any(axis=0))
-        if not len(moving):
+        changing = np.flatnonzero((block[:, 1:] != block[:, :-1]).any(axis=0))
+        if not len(changing):
             pause, pause_length = block[:, :1], pause_length + block.shape[1]
             continue
-        first = moving[0] + 1 if not started and pause_length + moving[0] >= shortest else 0
-        last = moving[-1] + 1 if block.shape[1] - moving[-1] > shortest else block.shape[1]
+        first = changing[0] + 1 if not started and pause_length + changing[0] >= shortest else 0
+        last = changing[-1] + 1 if block.shape[1] - changing[-1] > shortest else block.shape[1]
         if started:
-            yield pause.repeat(min(pause_length, 100 * shortest), axis=1)
+            yield pause.repeat(min(pause_length, _LONGEST_PAUSE * shortest), axis=1)
         yield block[:, first:last]
         started, pause, pause_length = True, block[:, -1:], block.shape[1] - last
 
@@ -93,18 +99,21 @@ def _windows(blocks: Iterable[np.ndarray], rate_hz: int) -> Iterator[np.ndarray]
 
 
 class _Pool:
-    """A weighted geometric mean, not a product: windows from one place share their errors."""
+    """Pools estimates by a weighted geometric mean.
+
+    A product would grow too sure, since windows from one place share their errors.
+    """
 
     def __init__(self) -> None:
         self.count, self._total, self._heaviest = 0, 0.0, 0.0
         self._sums: list[np.ndarray | float] = [0.0] * 4
-        # Of calibrated directions, by their nearest bearing.
+        # The weighted sums of the calibrated directions, binned by their nearest bearing.
         self._directions = np.zeros((BEARING_VECTORS[..., 0].size, 3))
 
     def add(self, estimate: Estimate) -> None:
         if not estimate.heard:
             return
-        weight = estimate.confidence**2 * 10 ** (estimate.level_db / 40)
+        weight = estimate.confidence**2 * 10 ** (estimate.level_db / _DB_PER_TENFOLD_WEIGHT)
         if weight >= self._heaviest:
             self._heaviest, self._clearest = weight, estimate
         if estimate.refined_rad:
@@ -120,6 +129,6 @@ class _Pool:
         bearings, distances, field_db, level_db = (np.divide(total, self._total) for total in self._sums)
         pooled = {"bearings": softmax(bearings), "distances": softmax(distances), "field_db": field_db}
         estimate = replace(self._clearest, level_db=float(level_db), refined_rad=None, **pooled)
-        agreeing = (BEARING_VECTORS @ estimate.direction > _AGREEING).ravel() @ self._directions
+        agreeing = (BEARING_VECTORS @ estimate.direction > _AGREEING_COSINE).ravel() @ self._directions
         azimuth_rad, elevation_rad = map(float, angles_of(agreeing))
         return replace(estimate, refined_rad=(azimuth_rad, elevation_rad)) if agreeing.any() else estimate

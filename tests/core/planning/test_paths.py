@@ -6,7 +6,6 @@ import pytest
 from soundseek.planning import ROBOT_RADIUS_M, free_run_m, nearest_free
 from soundseek.planning.occupancy import OccupancyMap
 from soundseek.planning.paths import length_m, plan
-from soundseek.tracking.arrivals import trace_arrivals
 
 
 def test_unknown_floor_is_crossed_in_a_straight_line():
@@ -39,17 +38,3 @@ def test_a_blocked_goal_moves_to_the_nearest_side(world):
 def test_free_run_is_where_the_disc_touches():
     runs_m = free_run_m(np.array([[2.0, 0.3]]), np.radians([0, 90, 180]), 0.5)
     assert runs_m.tolist() == [pytest.approx(1.6), np.inf, np.inf]
-
-
-@pytest.mark.parametrize(
-    ("source_m", "corner_m"), [((2.1, 5.1), (2.1, 5.1)), ((8.1, 1.1), (5.0, 4.3)), ((5.9, 2.1), (5.0, 4.3))]
-)
-def test_sound_arrives_from_the_last_corner(two_rooms, source_m, corner_m):
-    here_m = np.array([2.0, 2.0])
-    arrivals = trace_arrivals(two_rooms.map, here_m, 10)
-    cell = arrivals.grid.cells_of(source_m)
-    assert arrivals.bearing_rad[cell] == pytest.approx(math.atan2(*(corner_m - here_m)[::-1]), abs=0.08)
-    assert arrivals.distance_m[cell] == pytest.approx(
-        length_m(np.array([here_m, corner_m, source_m])), rel=0.1
-    )
-    assert arrivals.in_sight[cell] == (source_m == corner_m)

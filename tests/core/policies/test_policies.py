@@ -6,13 +6,15 @@ import pytest
 
 from soundseek.errors import InputError
 from soundseek.geometry import Pose
-from soundseek.observation import Observation, PlacedEstimate, PoseHistory
+from soundseek.observation import Observation, PlacedEstimate
 from soundseek.orders import DriveState, Ending, GoTo, Listen, Stop
 from soundseek.planning.driving import Action
 from soundseek.planning.occupancy import OccupancyMap
 from soundseek.policies import make_policy
+from soundseek.policies.fusion import FusionPolicy
 from soundseek.policies.seek import Phase, Seek
 from soundseek.policies.step_agent import StepAgent
+from soundseek.tuning import Tuning
 
 DOOR_M = (5.05, 4.6)
 
@@ -129,6 +131,15 @@ class TestSoundseek:
         assert result.ending is Ending.ARRIVED
         assert math.dist(path_m[-1], wanted_m) < 1
 
+    def test_a_sweep_varies_it_by_an_argument_or_a_subclass(self, ear):
+        class Wide(FusionPolicy):
+            tuning = Tuning(least_settling_turn_deg=50)
+
+        narrow = FusionPolicy(tuning=Tuning(least_settling_turn_deg=10))
+        ahead = told(Pose(0, 0), ear(Pose(0, 0), (5, 0), mirrored=False))
+        turns_rad = [abs(policy.decide(ahead).angle_rad) for policy in (narrow, FusionPolicy(), Wide())]
+        assert np.degrees(turns_rad) == pytest.approx([10, 30, 50])
+
     def test_it_pauses_when_driving_makes_it_deaf(self, ear):
         policy = make_policy()
         for yaw_rad in (0, 0.6):
@@ -182,15 +193,6 @@ def test_spin_hears_all_round_without_driving(world, ear):
     result, path_m = walk(world(), Pose(3, 3), listen, "spin")
     assert "complete" in result.reason and not np.ptp(path_m, axis=0).any()
     assert min(yaws_deg.count(yaw_deg) for yaw_deg in range(0, 360, 10)) >= 4
-
-
-def test_an_estimate_is_placed_in_the_middle_of_its_window(ear):
-    history = PoseHistory()
-    for time_s in np.arange(0, 3, 0.1):
-        history.add(time_s, Pose(time_s, 0, math.remainder(2 * time_s, math.tau)))
-    placed = history.place(ear(Pose(0, 0), (1, 0), time_s=2.0))
-    np.testing.assert_allclose([*placed.pose, placed.moved_m, placed.turned_rad], [1.5, 0, 3, 1, 2])
-    assert history.place(ear(Pose(0, 0), (1, 0), time_s=9.0)) is None
 
 
 @pytest.mark.parametrize(

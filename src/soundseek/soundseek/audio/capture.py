@@ -8,7 +8,7 @@ import numpy as np
 from soundseek.audio.windows import Block
 from soundseek.errors import InputError
 
-# How much of a stamp's error each block takes out, and at most what part of its own length.
+# Each block corrects this share of the stamps' error, but never by more than this share of its own length.
 _CLOCK_GAIN = 0.02
 _CLOCK_SLEW = 0.01
 

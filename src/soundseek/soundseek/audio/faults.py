@@ -8,17 +8,20 @@ from scipy import signal
 
 EARS = ("left", "right")
 
-_DEAD_DB = -110.0
-_DEAD_UNDER_DB = 40.0
-_CLIPPED_SHARE = 2e-4
-_IDENTICAL = 1e-4  # of the power, left over once one channel is fitted to the other
+# An ear is dead under this level, or this far under the other ear.
+_DEAD_DB, _DEAD_UNDER_DB = -110.0, 40.0
+_CLIPPED_SHARE = 2e-4  # of the samples
+_LOWEST_CEILING = 0.05  # a flat top under this is a quiet signal's rounding, not clipping
+_IDENTICAL_SHARE = 1e-4  # of the power, left over once one channel is fitted to the other
 # Waves this long pass round a head unchanged, so working ears agree on them in level and nearly in phase.
 _LOW_HZ = (50.0, 250.0)
 _UNMATCHED_DB = 4.0
+_INVERTED_COSINE = -0.3  # of the phase between the ears, at those frequencies
 _FRAME_S = 0.064
-_SHARED = 0.25  # coherence
-_LATEST_S = 0.001
-_SIDE_S = 0.0002
+_SHARED_COHERENCE = 0.25  # above it, both ears hear the same sound in a bin
+_LEAST_SHARED_BINS, _LEAST_LOW_BINS = 4, 3
+_LONGEST_DELAY_S = 0.001
+_LEAST_SIDE_DELAY_S = 0.0002  # a shorter delay between the ears shows no side
 
 
 class Finding(NamedTuple):
@@ -47,7 +50,7 @@ def check_ears(samples: np.ndarray, rate_hz: int, side: str | None = None) -> li
 def _clipped(samples: np.ndarray) -> Iterator[Finding]:
     for ear, channel in zip(EARS, np.abs(samples), strict=True):
         # A gain after the converter moves the ceiling, but leaves it flat.
-        top = (channel >= channel.max() - 1e-6) & (channel > 0.05)
+        top = (channel >= channel.max() - 1e-6) & (channel > _LOWEST_CEILING)
         share = max((top[1:] & top[:-1]).mean(), ((channel > 0.999) & (channel < 1.001)).mean())
         if _CLIPPED_SHARE < share < 1:
             yield Finding("clipped", f"The {ear} ear is clipped. Turn its gain down on the interface")
@@ -61,7 +64,7 @@ def _dead(samples: np.ndarray) -> Iterator[Finding]:
 
 
 def _identical(samples: np.ndarray) -> Iterator[Finding]:
-    if 1 - np.corrcoef(samples)[0, 1] ** 2 < _IDENTICAL:
+    if 1 - np.corrcoef(samples)[0, 1] ** 2 < _IDENTICAL_SHARE:
         advice = "Turn the interface's Mix switch off, check `inputs`, and use a stereo cable"
         yield Finding("identical", f"The two channels are identical, so they carry one microphone. {advice}")
 
@@ -72,13 +75,14 @@ def _compare(samples: np.ndarray, rate_hz: int, side: str | None) -> Iterator[Fi
     powers = (np.abs(spectra) ** 2).mean(axis=2) + 1e-30
     cross = (spectra[0] * spectra[1].conj()).mean(axis=1)
     coherence = np.abs(cross) ** 2 / powers.prod(axis=0)
-    shared = coherence > _SHARED + 2 / spectra.shape[2]
-    if shared[frequencies_hz >= _LOW_HZ[0]].sum() < 4:
+    # Unrelated noise shows some coherence by chance, the more so the fewer the frames.
+    shared = coherence > _SHARED_COHERENCE + 2 / spectra.shape[2]
+    if shared[frequencies_hz >= _LOW_HZ[0]].sum() < _LEAST_SHARED_BINS:
         yield _only_noise(spectra)
         return
     low = shared & (frequencies_hz >= _LOW_HZ[0]) & (frequencies_hz <= _LOW_HZ[1])
-    if low.sum() >= 3:
-        if np.median(np.cos(np.angle(cross[low]))) < -0.3:
+    if low.sum() >= _LEAST_LOW_BINS:
+        if np.median(np.cos(np.angle(cross[low]))) < _INVERTED_COSINE:
             yield Finding(
                 "inverted", "One ear is inverted. Set `inverted` for one of them, or rewire its cable"
             )
@@ -93,7 +97,7 @@ def _compare(samples: np.ndarray, rate_hz: int, side: str | None) -> Iterator[Fi
 
 
 def _only_noise(spectra: np.ndarray) -> Finding:
-    # Noise holds its level, where sound comes and goes.
+    # Noise keeps a steady level, and sound comes and goes. So the much steadier ear is the broken one.
     swings_db = 10 * np.log10((np.abs(spectra) ** 2).sum(axis=1) + 1e-30).std(axis=1)
     if swings_db.max() > 2 * swings_db.min() + 0.5:
         ear = EARS[swings_db.argmin()]
@@ -105,9 +109,9 @@ def _only_noise(spectra: np.ndarray) -> Finding:
 
 
 def _swapped(cross: np.ndarray, rate_hz: int, side: str) -> Iterator[Finding]:
-    lags = np.arange(-round(_LATEST_S * rate_hz), round(_LATEST_S * rate_hz) + 1)
+    lags = np.arange(-round(_LONGEST_DELAY_S * rate_hz), round(_LONGEST_DELAY_S * rate_hz) + 1)
     left_leads_s = -lags[np.fft.irfft(cross)[lags].argmax()] / rate_hz
-    if abs(left_leads_s) < _SIDE_S:
+    if abs(left_leads_s) < _LEAST_SIDE_DELAY_S:
         yield Finding(
             "side", f"The sound came from neither side. Make it again, a metre to the {side} of the ears"
         )

@@ -4,12 +4,13 @@ import argparse
 from pathlib import Path
 
 from soundseek.commands.base import bounded
+from soundseek.defaults import DEFAULT_POLICY
 
 Parser = argparse.ArgumentParser
 
 
 def add_number(parser: Parser, name: str, low: float, high: float, default: float, meaning: str = "") -> None:
-    """Of the default's type."""
+    """An option for a number from `low` to `high`, of the same type as its default."""
     parser.add_argument(
         name,
         type=bounded(type(default), low, high),
@@ -52,5 +53,8 @@ def add_calibration(parser: Parser) -> None:
 
 def add_policy(parser: Parser) -> None:
     parser.add_argument(
-        "--policy", default="soundseek", metavar="P", help="soundseek (the default), afp, or file.py:Class"
+        "--policy",
+        default=DEFAULT_POLICY,
+        metavar="P",
+        help=f"{DEFAULT_POLICY} (the default), afp, or file.py:Class",
     )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from soundseek.commands.base import Commands, bounded, report
 from soundseek.commands.options import add_band_errors, add_calibration, add_channels
 from soundseek.commands.recordings import bearing_of, report_estimate
+from soundseek.defaults import DEFAULT_POLICY
 from soundseek.errors import BAD_INPUT, InputError, complain
 
 if TYPE_CHECKING:
@@ -45,9 +46,9 @@ def register(commands: Commands) -> None:
     add_calibration(parser)
     add(
         "--policy",
-        default="soundseek",
+        default=DEFAULT_POLICY,
         metavar="P",
-        help="whose belief and stop are scored (default soundseek)",
+        help="whose belief and stop are scored (default %(default)s)",
     )
     add("--report", type=Path, metavar="F.html", help="write a page with tables and plots")
 
@@ -102,14 +103,12 @@ def _score(
     from soundseek.bags.replay import replay
     from soundseek.bags.scores import Score, Truth
 
-    score, choice, faults = (
-        Score(bag, name, truth),
-        Choice(args.audio_topic, args.channels, args.audio_format),
-        [],
-    )
+    score, faults = Score(bag, name, truth), []
+    choice = Choice(args.audio_topic, args.channels, args.audio_format)
     for moment in replay(bag, hearing, choice, args.policy if truth.xy_m or args.report else None):
         score.add(moment)
-        faults += [moment.fault] * bool(moment.fault)
+        if moment.fault:
+            faults.append(moment.fault)
         if alone:
             labels = {"time_s": round(moment.time_s, 3), "file": str(bag)}
             report_estimate(args, labels, f"{moment.time_s:8.2f} s", moment.estimate, bearing_of)

@@ -12,7 +12,7 @@ from soundseek.messages.transforms import TransformTree, floor_pose, matrix_of_p
 from soundseek.planning.mapping import Mapper
 from soundseek.vision.camera import Camera, DepthImage
 
-USE_EVERY_S = 0.19  # a sensor's messages between two are passed over
+USE_EVERY_S = 0.19  # a sensor's message is skipped if it comes sooner than this after the last one used
 
 
 class Surroundings:

@@ -7,12 +7,12 @@ from functools import cache
 
 import numpy as np
 
+from soundseek.defaults import DEFAULT_POLICY
 from soundseek.errors import InputError
 from soundseek.geometry import Grid
 from soundseek.observation import Observation
 from soundseek.orders import Command, SourceEstimate
 
-DEFAULT_POLICY = "soundseek"
 POLICIES = {
     "soundseek": "soundseek.policies.fusion:FusionPolicy",
     "afp": "soundseek.policies.afp:AfpPolicy",

@@ -15,10 +15,11 @@ from soundseek.policies import Policy
 # The paper gives up on an inaccessible goal after 5 s. A Stretch needs longer than that for a goal in plain
 # reach, so the time runs from when the robot last came nearer.
 GOAL_LIMIT_S = 5.0
-_PROGRESS_M = 0.05
-# A network that is unsure of distance seldom puts the very top at the centre, and the robot would cross the
-# source for ever. So the centre counts as the peak when it is about as loud as the field's whole rim.
-_RIM_MARGIN_SHARE = 0.15  # of the field's range. On a slope, the centre is half the range under the rim
+_PROGRESS_M = 0.05  # the least that counts as nearer
+# A network that is unsure of distance seldom puts the very top at the centre, and the robot would drive to
+# and fro past the source for ever. So the centre counts as the peak unless the field's rim is louder by this
+# share of the field's range. For a distant source the field is a slope, and that share is 0.5.
+_RIM_MARGIN_SHARE = 0.15
 
 
 class AfpPolicy(Policy):
@@ -70,7 +71,7 @@ class AfpPolicy(Policy):
 
 
 class StrictAfpPolicy(AfpPolicy):
-    """With no margin, as in the paper. It suits a network whose field bulges when it is in doubt."""
+    """With no margin at the centre, as in the paper. It suits a network that readily puts its peak there."""
 
     def peak_xy_m(self, placed: PlacedEstimate) -> np.ndarray:
         return placed.estimate.peak_xy_m

@@ -1,6 +1,7 @@
 """The default policy: drive toward the belief, listening on the way, and stop on what motion confirms."""
 
 import math
+from collections import deque
 
 import numpy as np
 
@@ -9,37 +10,28 @@ from soundseek.observation import Observation
 from soundseek.orders import Command, DriveState, Ending, GoTo, Listen, SourceEstimate, Stop, Turn
 from soundseek.planning import nearest_free
 from soundseek.policies import Policy
-from soundseek.policies.stopping import ARRIVAL_M, ArrivalJudge
+from soundseek.policies.stopping import ArrivalJudge
 from soundseek.tracking.belief import Belief, Posterior
 from soundseek.tracking.spot import Spot
-
-STAND_OFF_M = 0.6
-
-_LEAST_STEP_M = 0.3
-_APPROACH_M = 2.2
-_ORBIT_RAD = math.radians(60)
-_FACING_RAD = math.radians(20)
-_RETHINK_S = 1.0  # on the way, unless there is news sooner
-_DEAF_RUN_M = 1.5
-_SETTLED = 0.8
-_SETTLING_HEADINGS = 4
-_FAR_POWER = 1.0
-_KEPT_GOAL_ODDS = 0.5
+from soundseek.tuning import Tuning
 
 
 class FusionPolicy(Policy):
-    def __init__(self, toward_rad: float | None = None) -> None:
+    tuning = Tuning()
+
+    def __init__(self, toward_rad: float | None = None, tuning: Tuning | None = None) -> None:
         super().__init__(toward_rad)
-        self._belief = Belief(toward_rad)
+        self.tuning = tuning or self.tuning
+        self._belief = Belief(self.tuning, toward_rad)
         self._posterior: Posterior | None = None
         self._command: Command = Listen()
         self._target_m: np.ndarray | None = None
-        self._blocked_m: list[np.ndarray] = []
+        self._blocked_m: deque[np.ndarray] = deque(maxlen=self.tuning.blocked_goals)
         self._listened_at_m = self._sent_at_m = np.zeros(2)
         self._settling_turns = 0
-        self._side = 1
-        self._judge = ArrivalJudge(self._belief)
-        self._due_s = -math.inf
+        self._side = 1  # which way it circles the source: 1 is counter-clockwise
+        self._judge = ArrivalJudge(self._belief, self.tuning)
+        self._rethink_at_s = -math.inf
         self._faced_at: Spot | None = None
 
     @property
@@ -55,10 +47,10 @@ class FusionPolicy(Policy):
             # A goal that took the robot nowhere is as good as blocked.
             stuck = (
                 observation.drive is DriveState.BLOCKED
-                or math.dist(observation.pose.xy_m, self._sent_at_m) < 0.02
+                or math.dist(observation.pose.xy_m, self._sent_at_m) < self.tuning.stuck_m
             )
             if stuck and isinstance(self._command, GoTo):
-                self._blocked_m = [*self._blocked_m[-7:], self._command.xy_m]
+                self._blocked_m.append(self._command.xy_m)
                 self._side = -self._side
             self._command = Listen()
         command = self._choose(observation)
@@ -74,18 +66,19 @@ class FusionPolicy(Policy):
         if placed is None:
             return None
         if placed.estimate.heard and self._belief.add(placed, observation.map):
-            self._due_s = observation.time_s
+            self._rethink_at_s = observation.time_s
         if not self._belief.spots:
             return None
         if placed.estimate.heard or placed.still:
             self._listened_at_m = pose.xy_m
-        elif math.dist(pose.xy_m, self._listened_at_m) > _DEAF_RUN_M:
-            return Listen()  # only standing tells a sound that has ended from one that the motors mask
+        elif math.dist(pose.xy_m, self._listened_at_m) > self.tuning.silent_run_m:
+            # The sound may have ended, or the motors may be masking it. Only standing still tells which.
+            return Listen()
         if isinstance(self._command, Turn) or (
-            isinstance(self._command, GoTo) and observation.time_s < self._due_s
+            isinstance(self._command, GoTo) and observation.time_s < self._rethink_at_s
         ):
             return None
-        self._due_s = observation.time_s + _RETHINK_S
+        self._rethink_at_s = observation.time_s + self.tuning.rethink_s
         self._posterior = posterior = self._belief.posterior(observation.map, pose.xy_m)
         if self._judge.has_arrived(posterior):
             return self._finish(posterior.source, pose, placed.still)
@@ -96,8 +89,9 @@ class FusionPolicy(Policy):
     def _finish(self, source: SourceEstimate, pose: Pose, still: bool) -> Command:
         """Face the source, and hear it once more standing."""
         x_m, y_m = pose.to_local(source.xy_m)
+        off_rad = math.atan2(y_m, x_m)
         if (
-            abs(off_rad := math.atan2(y_m, x_m)) > _FACING_RAD
+            abs(off_rad) > math.radians(self.tuning.facing_deg)
             and self._faced_at is not self._belief.spots[-1]
         ):
             self._faced_at = self._belief.spots[-1]
@@ -107,66 +101,68 @@ class FusionPolicy(Policy):
         return Stop(Ending.ARRIVED, "heard from several places, the source is within 1 m", source)
 
     def _settling_turn(self, posterior: Posterior, pose: Pose) -> Turn | None:
-        """Ears mix up front and back, and a turn tells them apart. It goes toward the likelier."""
-        if self._settling_turns >= _SETTLING_HEADINGS:
+        """Ears mix up front and back, and a turn tells them apart. It turns toward the likeliest bearing."""
+        tuning = self.tuning
+        if self._settling_turns >= tuning.most_settling_turns:
             return None
         bearings_rad = posterior.arrivals.bearing_rad
         best_rad = float(bearings_rad.flat[posterior.probability.argmax()])
-        agreeing = posterior.probability[np.cos(bearings_rad - best_rad) > 0.7].sum()
-        if agreeing >= _SETTLED and self._belief.spots[0].headings > 1:
+        agreeing = posterior.probability[np.cos(bearings_rad - best_rad) > tuning.settled_cosine].sum()
+        if agreeing >= tuning.settled_probability and self._belief.spots[0].headings > 1:
             return None
         self._settling_turns += 1
         off_rad = wrap_angle(best_rad - pose.yaw_rad)
-        return Turn(math.copysign(np.clip(abs(off_rad), math.radians(30), math.radians(60)), off_rad))
+        least_rad, most_rad = np.radians([tuning.least_settling_turn_deg, tuning.most_settling_turn_deg])
+        return Turn(math.copysign(np.clip(abs(off_rad), least_rad, most_rad), off_rad))
 
     def _go(self, posterior: Posterior, observation: Observation, sounding: bool) -> Command | None:
-        arrivals, pose = posterior.arrivals, observation.pose
+        tuning, arrivals, pose = self.tuning, posterior.arrivals, observation.pose
         goal_m = self._target_m = self._target(posterior, pose)
-        cell = arrivals.grid.cells_of(goal_m)
-        distance_m = arrivals.distance_m[cell]
-        if distance_m < ARRIVAL_M and not sounding:
+        path_m = arrivals.distance_m[arrivals.grid.cells_of(goal_m)]
+        if path_m < tuning.arrival_m and not sounding:
             return Listen()
-        if distance_m < min(_APPROACH_M, 1.2 * math.dist(goal_m, pose.xy_m) + 0.3):
+        # A path that is much longer than the straight line leads round a wall, which is too soon to approach.
+        nearly_straight_m = tuning.detour_factor * math.dist(goal_m, pose.xy_m) + tuning.detour_slack_m
+        if path_m < min(tuning.approach_m, nearly_straight_m):
+            already_near = posterior.within(tuning.stand_off_m) >= tuning.already_near_probability
             # One place tells the bearing but hardly the distance, so the first step goes straight on.
-            if len(self._belief.spots) == 1 and posterior.within(STAND_OFF_M) < 0.5:
-                step_m = max(distance_m - STAND_OFF_M, _LEAST_STEP_M)
-                goal_m = pose.xy_m + (goal_m - pose.xy_m) * step_m / max(distance_m, _LEAST_STEP_M)
+            if len(self._belief.spots) == 1 and not already_near:
+                step_m = max(path_m - tuning.stand_off_m, tuning.least_step_m)
+                goal_m = pose.xy_m + (goal_m - pose.xy_m) * step_m / max(path_m, tuning.least_step_m)
             else:
                 goal_m = self._beside(goal_m, observation)
         goal_m = nearest_free(observation.map, goal_m)
-        if (
-            isinstance(self._command, GoTo)
-            and math.dist(self._command.xy_m, goal_m) < 0.1 + 0.05 * distance_m
-        ):
+        slack_m = tuning.goal_slack_m + tuning.goal_slack_share * path_m
+        if isinstance(self._command, GoTo) and math.dist(self._command.xy_m, goal_m) < slack_m:
             return None
         return GoTo(*goal_m)
 
     def _target(self, posterior: Posterior, pose: Pose) -> np.ndarray:
-        """The likeliest cell, apart from where the robot could not get to."""
-        grid, points_m = posterior.arrivals.grid, posterior.arrivals.points_m
-        # A bearing's mass is spread over more cells the farther out it lies.
-        worth = posterior.probability * (np.linalg.norm(points_m - pose.xy_m, axis=-1) + 0.5) ** _FAR_POWER
+        """The likeliest cell, apart from those that the robot could not get to."""
+        tuning, grid, points_m = self.tuning, posterior.arrivals.grid, posterior.arrivals.points_m
+        # A bearing's mass is spread over more cells the farther out it lies. This makes up for that.
+        away_m = np.linalg.norm(points_m - pose.xy_m, axis=-1)
+        worth = posterior.probability * (away_m + tuning.far_offset_m) ** tuning.far_power
         for blocked_m in self._blocked_m:
-            worth[np.linalg.norm(points_m - blocked_m, axis=-1) < 1.0] *= 0.05
+            worth[np.linalg.norm(points_m - blocked_m, axis=-1) < tuning.blocked_radius_m] *= (
+                tuning.blocked_share
+            )
         if self._target_m is not None:
             cell = grid.cells_of(self._target_m)
-            if (
-                worth[cell] > _KEPT_GOAL_ODDS * worth.max()
-                and posterior.arrivals.distance_m[cell] > _APPROACH_M
-            ):
+            still_good = worth[cell] > tuning.kept_target_share * worth.max()
+            if still_good and posterior.arrivals.distance_m[cell] > tuning.approach_m:
                 return self._target_m
         return points_m.reshape(-1, 2)[worth.argmax()]
 
     def _beside(self, source_m: np.ndarray, observation: Observation) -> np.ndarray:
-        """A point on a circle round the source. Passing by keeps the robot clear, and gives parallax."""
-        here_m = observation.pose.xy_m
+        """The next point on a circle round the source. Circling keeps the robot clear, and gives parallax."""
+        here_m, step_rad = observation.pose.xy_m, math.radians(self.tuning.orbit_step_deg)
         toward_robot = Pose(source_m[0], source_m[1], math.atan2(*(here_m - source_m)[::-1]))
-        misses_m = {}
-        for side in (self._side, -self._side):
-            point_m = toward_robot.to_world(
-                STAND_OFF_M * np.array([math.cos(_ORBIT_RAD), side * math.sin(_ORBIT_RAD)])
-            )
-            misses_m[side] = (math.dist(nearest_free(observation.map, point_m), point_m), point_m)
-        if misses_m[self._side][0] > misses_m[-self._side][0] + 0.1:
+        points_m, pushed_m = {}, {}
+        for side in (1, -1):
+            direction = np.array([math.cos(step_rad), side * math.sin(step_rad)])
+            points_m[side] = toward_robot.to_world(self.tuning.stand_off_m * direction)
+            pushed_m[side] = math.dist(nearest_free(observation.map, points_m[side]), points_m[side])
+        if pushed_m[self._side] > pushed_m[-self._side] + self.tuning.orbit_switch_m:
             self._side = -self._side
-        return misses_m[self._side][1]
+        return points_m[self._side]

@@ -1,4 +1,8 @@
-"""Whether the robot has reached the source. Every way to that verdict needs more than one place."""
+"""Whether the robot has reached the source.
+
+Any one of three rules is enough. Each needs windows from more than one place, because the distance that the
+network hears in a single window does not transfer to real rooms.
+"""
 
 import math
 from collections import deque
@@ -7,42 +11,36 @@ import numpy as np
 
 from soundseek.tracking.belief import Belief, Posterior
 from soundseek.tracking.spot import Spot
-
-ARRIVAL_M = 0.9
-ARRIVAL_PROBABILITY = 0.9
-
-_MOTION_WITHIN_M, _MOTION_PROBABILITY = 1.2, 0.5
-_LEAST_TRAVEL_M = 0.4
-_SOUNDS_NEAR_M = 2.1
-_CIRCLED_SPOTS = 5
-_HOVERED_SPOTS, _HOVERED_WITHIN_M, _HOVERED_PROBABILITY = 10, 0.8, 0.45
-_RUNS_M = (0.7, 1.3)
+from soundseek.tuning import Tuning
 
 
 class ArrivalJudge:
-    def __init__(self, belief: Belief) -> None:
-        self._belief = belief
+    def __init__(self, belief: Belief, tuning: Tuning) -> None:
+        self._belief, self._tuning = belief, tuning
         self._convinced_at: set[Spot] = set()
-        self._nearness: deque[tuple[Spot, float]] = deque(maxlen=_HOVERED_SPOTS)
+        # For each of the last spots, the probability that the source was near it.
+        self._nearness: deque[tuple[Spot, float]] = deque(maxlen=tuning.hovered_spots)
 
     def has_arrived(self, posterior: Posterior) -> bool:
         spots = self._belief.spots
         if self._nearness and self._nearness[-1][0] is spots[-1]:
             self._nearness.pop()
-        self._nearness.append((spots[-1], posterior.within(_MOTION_WITHIN_M)))
-        if max(math.dist(spot.xy_m, spots[-1].xy_m) for spot in spots) < _LEAST_TRAVEL_M:
+        self._nearness.append((spots[-1], posterior.within(self._tuning.near_m)))
+        if max(math.dist(spot.xy_m, spots[-1].xy_m) for spot in spots) < self._tuning.least_travel_m:
             return False
-        return self._is_convinced(posterior) or self._has_hovered() or self._has_grown()
+        return self._is_convinced(posterior) or self._has_hovered() or self._rose_steeply()
 
     def _is_convinced(self, posterior: Posterior) -> bool:
-        if posterior.within_by_motion(_MOTION_WITHIN_M) < _MOTION_PROBABILITY:
+        """The belief puts the source within reach, and the cues from motion alone agree."""
+        tuning, spots = self._tuning, self._belief.spots
+        if posterior.within_by_motion(tuning.near_m) < tuning.motion_probability:
             self._convinced_at.clear()
             return False
-        if posterior.within(ARRIVAL_M) < ARRIVAL_PROBABILITY:
+        if posterior.within(tuning.arrival_m) < tuning.arrival_probability:
             return False
-        self._convinced_at.add(self._belief.spots[-1])
-        # Echoes off a wall can seem to come from one point too, but they sound far, and do not bear circling.
-        return _sounds_near(self._belief.spots[-2:]) or len(self._convinced_at) >= _CIRCLED_SPOTS
+        self._convinced_at.add(spots[-1])
+        # An echo can look like a source, but it sounds far, and it moves when the robot circles it.
+        return self._sounds_near(spots[-2:]) or len(self._convinced_at) >= tuning.circled_spots
 
     def _has_hovered(self) -> bool:
         """A sound with few onsets gives no sharp belief, but it keeps calling the robot back to one place."""
@@ -50,24 +48,30 @@ class ArrivalJudge:
         chances = [chance for _, chance in self._nearness]
         off_m = np.linalg.norm(places_m - np.median(places_m, axis=0), axis=1)
         return bool(
-            len(chances) == _HOVERED_SPOTS
-            and off_m.max() < _HOVERED_WITHIN_M
-            and min(float(np.mean(chances)), chances[-1]) > _HOVERED_PROBABILITY
+            len(chances) == self._tuning.hovered_spots
+            and off_m.max() < self._tuning.hovered_within_m
+            and min(float(np.mean(chances)), chances[-1]) > self._tuning.hovered_probability
         )
 
-    def _has_grown(self) -> bool:
-        """Head on there is no parallax. But no sound outgrows 1 / distance, so a steep rise means near."""
-        spots = self._belief.spots
-        for first in range(max(len(spots) - 6, 0), len(spots) - 2):
+    def _rose_steeply(self) -> bool:
+        """Driving straight at a source gives no parallax, so this rule uses the level.
+
+        A level rises no faster than 1 / distance. So if it has risen as much as that law gives for a source
+        at `arrival_m`, the source is no farther than that.
+        """
+        tuning, spots = self._tuning, self._belief.spots
+        for first in range(max(len(spots) - tuning.rise_spots, 0), len(spots) - 2):
             run_m = math.dist(spots[first].xy_m, spots[-1].xy_m)
-            # A door gives a steep rise too, but from before it the source sounds far.
-            if _RUNS_M[0] <= run_m <= _RUNS_M[1] and all(_sounds_near([spot]) for spot in spots[first:]):
+            if not tuning.shortest_rise_m <= run_m <= tuning.longest_rise_m:
+                continue
+            # The level also rises steeply through a door, but before the door the source sounds far.
+            if all(self._sounds_near([spot]) for spot in spots[first:]):
                 rise_db = spots[-1].reading.level_db - spots[first].reading.level_db
                 doubt_db = math.hypot(spots[-1].level_doubt_db, spots[first].level_doubt_db)
-                if rise_db - doubt_db >= 20 * math.log10(1 + run_m / ARRIVAL_M):
+                if rise_db - doubt_db >= 20 * math.log10(1 + run_m / tuning.arrival_m):
                     return True
         return False
 
-
-def _sounds_near(spots: list[Spot]) -> bool:
-    return bool(np.mean([spot.reading.log_distance for spot in spots]) < math.log(_SOUNDS_NEAR_M))
+    def _sounds_near(self, spots: list[Spot]) -> bool:
+        log_distance = np.mean([spot.reading.log_distance for spot in spots])
+        return bool(log_distance < math.log(self._tuning.sounds_near_m))

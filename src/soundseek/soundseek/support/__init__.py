@@ -1,1 +1,1 @@
-"""Plumbing that knows nothing of sound: files, tables, parameters and worker processes."""
+"""Plumbing that knows nothing of sound: files, figures, tables, parameters and worker processes."""

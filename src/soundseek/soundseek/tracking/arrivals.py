@@ -15,7 +15,8 @@ from soundseek.geometry import Grid
 from soundseek.planning.occupancy import OccupancyMap, grid_round
 
 CELL_M = 0.2
-# A map can close a door that is open, so a wall is a long way round, not the end.
+FARTHEST_M = 1e3  # stands in for the infinite distance of a cell that no path reaches
+# The map can show an open door as closed. So sound may pass through a wall, at the cost of this much path.
 _WALL_COST_M = 6.0
 _RAYS = 720
 
@@ -72,11 +73,12 @@ def _sight(walls: np.ndarray, x: float, y: float) -> np.ndarray:
 def _spread(walls: np.ndarray, distance: np.ndarray, bearing: np.ndarray, wall_cost: float) -> None:
     """Dijkstra's search from the cells in sight into the shadows. A cell keeps its parent's bearing."""
     rows, columns = walls.shape
-    front = [(0.0, 0)][:0]
+    front = [(0.0, 0)][:0]  # an empty list whose type numba can infer
     for row in range(1, rows - 1):
         for column in range(1, columns - 1):
             beside = distance[row - 1, column] + distance[row + 1, column]
             beside += distance[row, column - 1] + distance[row, column + 1]
+            # The search starts from each cell in sight that has a neighbour in shadow.
             if distance[row, column] < np.inf and beside == np.inf:
                 heapq.heappush(front, (distance[row, column], row * columns + column))
     while front:

@@ -8,6 +8,7 @@ import math
 from collections import deque
 from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,25 +17,24 @@ from soundseek.geometry import Grid, wrap_angle
 from soundseek.observation import PlacedEstimate
 from soundseek.orders import SourceEstimate
 from soundseek.planning.occupancy import OccupancyMap
-from soundseek.tracking.arrivals import Arrivals, trace_arrivals
+from soundseek.tracking.arrivals import FARTHEST_M, Arrivals, trace_arrivals
 from soundseek.tracking.spot import Layers, Spot
+from soundseek.tuning import Tuning
 
-REACH_M = 10.0
-SPOT_RADIUS_M = 0.2
+_REACH_M = 10.0  # of the belief, from the robot to each side
+_TRACED_REACH_M = 12.0  # of a spot's paths, which must still cover most of the belief as the robot moves on
+_KEPT_LEVELS = 60  # windows, to tell how much the sound changes by itself
+_PEAK_REACH_M = 0.5  # the source's place is the mean of the belief this near its peak
 
-_TRACED_REACH_M = 12.0
-_RECENT_SPOTS = 8
-_OLD_SPOTS = 12
-_OLD_SPACING_M = 0.9
-# Each newer spot leaves this much of an older one's weight. Only bearings are also kept for long.
-_FADING, _SLOW_FADING = 0.75, 0.93
-# The weight of each cue. Those of motion hold whatever the source's loudness, and even if the network has
-# every distance wrong by one factor, as it may in a real room. Those of single clips do not.
-_MOTION = {"bearings": 1.0, "level change": 0.8, "distance change": 1.2}
-_CLIPS = {"distances": 0.4, "fields": 0.2}
-_LEVEL_SLOPE_DB = 5.2  # for each factor of e in distance; echoes make it less than the open air's 8.7
-_LEVEL_SPREAD_DB = 1.5  # between places, for a steady sound
-_TOWARD_SPREAD_RAD = math.radians(30)
+
+class _Cues(NamedTuple):
+    """Each kind of evidence, as a log-likelihood for each cell, summed over the spots."""
+
+    bearings: np.ndarray
+    level_change: np.ndarray
+    distance_change: np.ndarray
+    distances: np.ndarray
+    fields: np.ndarray
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ class Posterior:
         """The likeliest place, and the whole belief's spread round it."""
         points_m = self.arrivals.points_m.reshape(-1, 2)
         weights = self.probability.ravel()
-        near = np.abs(points_m - points_m[weights.argmax()]).max(axis=1) < 0.5
+        near = np.abs(points_m - points_m[weights.argmax()]).max(axis=1) < _PEAK_REACH_M
         xy_m = np.average(points_m[near], axis=0, weights=weights[near])
         off_m = points_m - xy_m
         cell_m2 = self.arrivals.grid.resolution_m**2 / 4 * np.eye(2)
@@ -64,11 +64,11 @@ class Posterior:
 
 
 class Belief:
-    def __init__(self, toward_rad: float | None = None) -> None:
+    def __init__(self, tuning: Tuning, toward_rad: float | None = None) -> None:
         self.spots: list[Spot] = []
-        self._toward_rad = toward_rad
+        self._tuning, self._toward_rad = tuning, toward_rad
         self._first_xy_m = np.zeros(2)
-        self._levels: deque[tuple[float, float]] = deque(maxlen=60)
+        self._levels: deque[tuple[float, float]] = deque(maxlen=_KEPT_LEVELS)
         self._retraced = 0
 
     def add(self, placed: PlacedEstimate, floor: OccupancyMap) -> bool:
@@ -76,73 +76,85 @@ class Belief:
         self._levels.append((placed.estimate.time_s, placed.estimate.level_db))
         if not self.spots:
             self._first_xy_m = placed.pose.xy_m
-        elif math.dist(self.spots[-1].xy_m, placed.pose.xy_m) < SPOT_RADIUS_M:
+        elif math.dist(self.spots[-1].xy_m, placed.pose.xy_m) < self._tuning.spot_radius_m:
             headings = self.spots[-1].headings
             self.spots[-1].add(placed)
             return self.spots[-1].headings > headings
-        self.spots.append(Spot(placed, trace_arrivals(floor, placed.pose.xy_m, _TRACED_REACH_M)))
-        if len(self.spots) > _RECENT_SPOTS + 1:
-            aging = self.spots[-_RECENT_SPOTS - 1]
-            if any(
-                math.dist(aging.xy_m, old.xy_m) < _OLD_SPACING_M for old in self.spots[: -_RECENT_SPOTS - 1]
-            ):
-                self.spots.remove(aging)
-        del self.spots[: -_RECENT_SPOTS - _OLD_SPOTS]
+        arrivals = trace_arrivals(floor, placed.pose.xy_m, _TRACED_REACH_M)
+        self.spots.append(Spot(placed, arrivals, self._tuning))
+        self._thin_old_spots()
         return True
+
+    def _thin_old_spots(self) -> None:
+        """The spot that has just ceased to be recent stays only if no older one is near it."""
+        recent = self._tuning.recent_spots
+        if len(self.spots) > recent + 1:
+            *older, aging = self.spots[:-recent]
+            if any(math.dist(aging.xy_m, old.xy_m) < self._tuning.old_spacing_m for old in older):
+                self.spots.remove(aging)
+        del self.spots[: -recent - self._tuning.old_spots]
 
     def posterior(self, floor: OccupancyMap, xy_m: np.ndarray) -> Posterior:
         """The belief round a robot at `xy_m`. It needs one window at least."""
-        # One spot a decision catches up with the map, so that a decision's cost is bounded.
+        # Each call traces only one spot's paths again on the newest map, so that its cost is bounded.
         self._retraced = (self._retraced + 1) % len(self.spots)
         stale = self.spots[-1 - self._retraced]
         stale.retrace(trace_arrivals(floor, stale.xy_m, _TRACED_REACH_M))
-        arrivals = trace_arrivals(floor, xy_m, REACH_M)
-        cues = self._cues(arrivals.grid)
-        logs = self._prior_logs(arrivals) + sum(weight * cues[name] for name, weight in _MOTION.items())
-        from_clips = sum(weight * cues[name] for name, weight in _CLIPS.items())
-        from_clips -= np.log1p(arrivals.distance_m)  # the network learnt them on mostly near sources
-        return Posterior(arrivals, _normalised(logs + from_clips), _normalised(logs))
-
-    def _cues(self, grid: Grid) -> dict[str, np.ndarray]:
-        """Each kind of evidence for each cell, summed over the spots."""
-        ages = np.arange(len(self.spots), dtype=np.float32)[::-1]
-        weights = _FADING**ages
-        layers = Layers(
-            *np.stack([spot.layers_on(grid) for spot in self.spots], axis=1).reshape(4, len(weights), -1)
+        arrivals = trace_arrivals(floor, xy_m, _REACH_M)
+        cues, tuning = self._cues(arrivals.grid), self._tuning
+        from_motion = self._prior_logs(arrivals) + (
+            tuning.bearing_weight * cues.bearings
+            + tuning.level_change_weight * cues.level_change
+            + tuning.distance_change_weight * cues.distance_change
         )
+        from_windows = tuning.distance_weight * cues.distances + tuning.field_weight * cues.fields
+        from_windows -= np.log1p(arrivals.distance_m)  # the network learnt these on mostly near sources
+        return Posterior(arrivals, _normalised(from_motion + from_windows), _normalised(from_motion))
+
+    def _cues(self, grid: Grid) -> _Cues:
+        tuning = self._tuning
+        ages = np.arange(len(self.spots), dtype=np.float32)[::-1]
+        weights = tuning.fading**ages
+        stacked = np.stack([spot.layers_on(grid) for spot in self.spots], axis=1)
+        layers = Layers(*stacked.reshape(len(Layers._fields), len(self.spots), -1))
 
         def misfit(log_distances: list[float]) -> np.ndarray:
-            """How badly some distances that are known but for one factor fit each cell's."""
+            """Each cell's squared error against the spots' distances, after the best common factor."""
             off = layers.log_distance - np.array(log_distances, np.float32)[:, None]
             off -= weights @ off / weights.sum()
             return weights @ off**2
 
         readings = [spot.reading for spot in self.spots]
-        by_level = misfit([-reading.level_db / _LEVEL_SLOPE_DB for reading in readings])
-        cues = {
-            "bearings": (weights + _SLOW_FADING**ages) / 2 @ layers.bearing_logs,
-            "level change": -by_level * _LEVEL_SLOPE_DB**2 / (2 * self._level_variance_db2()),
-            "distance change": -misfit([reading.log_distance for reading in readings]),
-            "distances": weights @ layers.distance_logs,
-            "fields": weights @ layers.field_db,
-        }
-        return {name: cue.reshape(grid.shape) for name, cue in cues.items()}
+        by_level = misfit([-reading.level_db / tuning.level_slope_db for reading in readings])
+        cues = _Cues(
+            bearings=(weights + tuning.slow_fading**ages) / 2 @ layers.bearing_logs,
+            level_change=-by_level * tuning.level_slope_db**2 / (2 * self._level_variance_db2()),
+            distance_change=-misfit([reading.log_distance for reading in readings]),
+            distances=weights @ layers.distance_logs,
+            fields=weights @ layers.field_db,
+        )
+        return _Cues._make(cue.reshape(grid.shape) for cue in cues)
 
     def _prior_logs(self, arrivals: Arrivals) -> np.ndarray:
         # Far cells are many: this makes every distance along a bearing about as likely.
-        logs = -np.log1p(arrivals.distance_m.clip(0, 1e3))
+        logs = -np.log1p(arrivals.distance_m.clip(0, FARTHEST_M))
         if self._toward_rad is not None:
             off_m = arrivals.points_m - self._first_xy_m
             off_rad = wrap_angle(np.arctan2(off_m[..., 1], off_m[..., 0]) - self._toward_rad)
-            logs -= 0.5 * (off_rad / _TOWARD_SPREAD_RAD) ** 4
+            # The fourth power is flat within the spread, and falls steeply beyond it.
+            logs -= 0.5 * (off_rad / math.radians(self._tuning.toward_spread_deg)) ** 4
         return logs
 
     def _level_variance_db2(self) -> float:
         """A sound that swells and fades by itself tells little by its level."""
         times_s, levels_db = np.array(self._levels).T
+        # For each window, the last one that does not overlap it.
         earlier = np.searchsorted(times_s, times_s - WINDOW_S + 1e-3) - 1
         changes_db = (levels_db - levels_db[earlier])[earlier >= 0]
-        return _LEVEL_SPREAD_DB**2 + (float(np.mean(np.abs(changes_db))) ** 2 if len(changes_db) else 5.0**2)
+        change_db = (
+            float(np.mean(np.abs(changes_db))) if len(changes_db) else self._tuning.unknown_level_change_db
+        )
+        return self._tuning.level_spread_db**2 + change_db**2
 
 
 def _normalised(logs: np.ndarray) -> np.ndarray:

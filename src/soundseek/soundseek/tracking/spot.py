@@ -11,23 +11,18 @@ from scipy import ndimage
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, FIELD_SIZE, FIELD_STEP_M, WINDOW_S
 from soundseek.geometry import Grid, unit_vectors, wrap_angle
 from soundseek.observation import PlacedEstimate
-from soundseek.tracking.arrivals import CELL_M, Arrivals
+from soundseek.tracking.arrivals import CELL_M, FARTHEST_M, Arrivals
+from soundseek.tuning import Tuning
 
-_HEADING_BIN_RAD = math.radians(30)
-_MOST_HEADINGS = 4
-_WINDOWS_AVERAGED = 8
-# How far the bearing may be off beyond what the network admits: in sight of the source, and round a corner.
-_SPREADS_RAD = np.radians([4.0, 14.0])
-_STRAY_BEARINGS = 0.06  # the share of windows that point at an echo, or at another sound
-_STRAY_DISTANCES = 0.1
 _FIELD_REACH_M = FIELD_SIZE // 2 * FIELD_STEP_M
 _STEP_RAD = math.tau / len(AZIMUTHS_RAD)
-# A source is seldom at the very height of the ears, so coming nearer than this changes little.
-_NEAREST_M = 0.3
+# A cell this near the ears spans many bearings, so it gets the wide spread even if it is in sight.
+_BESIDE_THE_EARS_M = 3 * CELL_M
+_BINS_PER_OCTAVE = 2  # of DISTANCES_M
 
 
 class Layers(NamedTuple):
-    """For a source in each cell."""
+    """A spot's evidence, with one value for each cell in which the source might be."""
 
     bearing_logs: np.ndarray  # the log-likelihood of the bearings heard
     distance_logs: np.ndarray  # and of the distances
@@ -38,7 +33,7 @@ class Layers(NamedTuple):
 class _Reading(NamedTuple):
     """One window, or the mean of several, turned to the map's bearings."""
 
-    bearing_logs: np.ndarray  # by spread and bearing
+    bearing_logs: np.ndarray  # by spread (in sight, then hidden) and bearing
     distance_logs: np.ndarray
     field_db: np.ndarray  # by distance and bearing
     level_db: float
@@ -46,15 +41,19 @@ class _Reading(NamedTuple):
 
 
 class Spot:
-    """Errors at one place repeat, so its windows are averaged. Only a new heading adds weight."""
+    """A place where the robot listened.
 
-    def __init__(self, placed: PlacedEstimate, arrivals: Arrivals) -> None:
+    The network makes the same error again at the same place, so windows are averaged, and more of them add no
+    certainty. Only a new heading does.
+    """
+
+    def __init__(self, placed: PlacedEstimate, arrivals: Arrivals, tuning: Tuning) -> None:
         self.xy_m = placed.pose.xy_m
-        self._arrivals = arrivals
+        self._arrivals, self._tuning = arrivals, tuning
         self._headings: dict[int, tuple[int, _Reading]] = {}
         self._layers: np.ndarray | None = None
         self._first_yaw_rad = placed.pose.yaw_rad
-        self._levels: deque[tuple[float, float]] = deque(maxlen=_WINDOWS_AVERAGED)
+        self._levels: deque[tuple[float, float]] = deque(maxlen=tuning.windows_averaged)
         self.add(placed)
 
     @property
@@ -63,17 +62,18 @@ class Spot:
 
     @property
     def level_doubt_db(self) -> float:
-        """How far the sound's own swelling may have moved this spot's level. It takes a second to tell."""
+        """The standard error of this spot's level. It is infinite until its windows lie a second apart."""
         times_s, levels_db = np.transpose(self._levels)
         spread_db, windows = float(levels_db.std()), 1 + np.ptp(times_s) / WINDOW_S
         return spread_db / math.sqrt(windows) if windows >= 2 else math.inf
 
     def add(self, placed: PlacedEstimate) -> None:
         self._levels.append((placed.estimate.time_s, placed.estimate.level_db))
-        reading = _read(placed)
-        key = round(wrap_angle(placed.pose.yaw_rad - self._first_yaw_rad) / _HEADING_BIN_RAD)
+        reading = _read(placed, self._tuning)
+        turned_rad = wrap_angle(placed.pose.yaw_rad - self._first_yaw_rad)
+        key = round(turned_rad / math.radians(self._tuning.heading_bin_deg))
         windows, mean = self._headings.get(key, (0, reading))
-        windows = min(windows + 1, _WINDOWS_AVERAGED)
+        windows = min(windows + 1, self._tuning.windows_averaged)
         pairs: Iterable[tuple[Any, Any]] = zip(mean, reading, strict=True)
         mean = _Reading._make(old + (new - old) / windows for old, new in pairs)
         self._headings[key] = windows, mean
@@ -94,25 +94,29 @@ class Spot:
         return layers.take(column + np.arange(grid.shape[1]), axis=2, mode="clip")
 
     def _lay_out(self, arrivals: Arrivals) -> np.ndarray:
-        distance_m = arrivals.distance_m.clip(CELL_M, 1e3).astype(np.float32)
-        bins = (2 * np.log2(distance_m / np.float32(DISTANCES_M[0]))).clip(0, len(DISTANCES_M) - 1.001)
-        turns = (arrivals.bearing_rad + np.float32(math.pi)).clip(0) / np.float32(_STEP_RAD)
-        # A cell next to the ears spans too many bearings for a narrow spread.
-        wide = ~arrivals.in_sight | (distance_m < 3 * CELL_M)
-        weight = math.sqrt(min(self.headings, _MOST_HEADINGS))
+        distance_m = arrivals.distance_m.clip(CELL_M, FARTHEST_M).astype(np.float32)
+        bins = (_BINS_PER_OCTAVE * np.log2(distance_m / np.float32(DISTANCES_M[0]))).clip(
+            0, len(DISTANCES_M) - 1.001
+        )
+        bearing_bins = (arrivals.bearing_rad + np.float32(math.pi)).clip(0) / np.float32(_STEP_RAD)
+        wide = ~arrivals.in_sight | (distance_m < _BESIDE_THE_EARS_M)
+        weight = math.sqrt(min(self.headings, self._tuning.most_headings))
         layers = Layers(
-            _look_round(weight * self.reading.bearing_logs, wide, turns),
+            _look_round(weight * self.reading.bearing_logs, wide, bearing_bins),
             _look_up(self.reading.distance_logs, bins),
-            _look_round(self.reading.field_db, np.rint(bins), turns),
-            np.log(distance_m**2 + np.float32(_NEAREST_M**2)) / 2,
+            _look_round(self.reading.field_db, np.rint(bins), bearing_bins),
+            np.log(distance_m**2 + np.float32(self._tuning.nearest_m**2)) / 2,
         )
         return np.stack(layers, dtype=np.float32)
 
 
-def _read(placed: PlacedEstimate) -> _Reading:
+def _read(placed: PlacedEstimate, tuning: Tuning) -> _Reading:
     estimate = placed.estimate
     azimuths_rad = AZIMUTHS_RAD - placed.pose.yaw_rad  # of each bearing on the map
-    spreads_rad = np.hypot(_SPREADS_RAD, placed.turned_rad / math.sqrt(12))[:, None, None]
+    # A turn during the window smears the bearing evenly over its angle, whose deviation this is.
+    smear_rad = placed.turned_rad / math.sqrt(12)
+    spreads_rad = np.radians([tuning.in_sight_spread_deg, tuning.hidden_spread_deg])
+    spreads_rad = np.hypot(spreads_rad, smear_rad)[:, None, None]
     off_rad = wrap_angle(azimuths_rad[:, None] - AZIMUTHS_RAD)
     bearings = np.exp(-0.5 * (off_rad / spreads_rad) ** 2) @ estimate.bearings.sum(axis=1)
     distances = ndimage.convolve1d(estimate.distances, [1, 2, 1], mode="nearest")
@@ -121,26 +125,27 @@ def _read(placed: PlacedEstimate) -> _Reading:
         estimate.field_db, points_m / FIELD_STEP_M + FIELD_SIZE // 2, order=1, mode="nearest"
     )
     return _Reading(
-        _logs(bearings, _STRAY_BEARINGS),
-        _logs(distances, _STRAY_DISTANCES),
+        _logs(bearings, tuning.stray_bearings),
+        _logs(distances, tuning.stray_distances),
         field_db,
         estimate.level_db,
-        float(estimate.distances @ np.log(np.hypot(DISTANCES_M, _NEAREST_M))),
+        float(estimate.distances @ np.log(np.hypot(DISTANCES_M, tuning.nearest_m))),
     )
 
 
 def _logs(mass: np.ndarray, stray: float) -> np.ndarray:
-    """The log of a distribution over its uniform one, with a floor."""
+    """The log-likelihood against a uniform distribution, if a `stray` share of windows is random."""
     return np.log((1 - stray) * mass / mass.mean(axis=-1, keepdims=True) + stray)
 
 
-def _look_round(table: np.ndarray, rows: np.ndarray, turns: np.ndarray) -> np.ndarray:
+def _look_round(table: np.ndarray, rows: np.ndarray, bearing_bins: np.ndarray) -> np.ndarray:
     """Interpolate along rows that go round the circle."""
     closed = np.hstack([table, table[:, :2]])
-    return _look_up(closed.ravel(), turns + rows.astype(np.float32) * closed.shape[1])
+    return _look_up(closed.ravel(), bearing_bins + rows.astype(np.float32) * closed.shape[1])
 
 
 def _look_up(table: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    """Interpolate a table at fractional indices."""
     table, below = table.astype(np.float32), np.floor(positions)
     indices = below.astype(np.intp)
     return table.take(indices) + (positions - below) * np.diff(table).take(indices)

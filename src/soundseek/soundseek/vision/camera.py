@@ -40,11 +40,16 @@ class Camera:
 
     def rays(self, stride: int = 1) -> np.ndarray:
         """For every `stride`th pixel, the step in the robot's frame that one metre of depth makes."""
-        return self._rays[::stride, ::stride]
+        if stride not in self._rays_by_stride:
+            self._rays_by_stride[stride] = self._cast(stride)
+        return self._rays_by_stride[stride]
 
     @cached_property
-    def _rays(self) -> np.ndarray:
-        rows, columns = (np.arange(size)[:, None] for size in self.shape)
+    def _rays_by_stride(self) -> dict[int, np.ndarray]:
+        return {}
+
+    def _cast(self, stride: int) -> np.ndarray:
+        rows, columns = (np.arange(0, size, stride)[:, None] for size in self.shape)
         steps = (self.mount[:3, :3] @ np.linalg.inv(self.intrinsics)).T
         by_row = (rows * steps[1] + steps[2]).astype(np.float32)
         return by_row[:, None] + (columns * steps[0]).astype(np.float32)

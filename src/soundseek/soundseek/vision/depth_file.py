@@ -9,6 +9,7 @@ from soundseek.errors import InputError
 from soundseek.vision.camera import DEFAULT_HEIGHT_M, DEFAULT_VIEW_RAD, Camera, DepthImage
 
 MAX_PIXELS = 20_000_000
+_PLAUSIBLE_M = (0.1, 60)  # a median depth outside this means that the unit is wrong
 
 
 def load_depth(
@@ -24,7 +25,7 @@ def load_depth(
     readings_m = depth_m[np.isfinite(depth_m) & (depth_m > 0)]
     if not len(readings_m):
         raise InputError(path, "it holds no reading")
-    if not 0.1 <= (typical_m := np.median(readings_m)) <= 60:
+    if not _PLAUSIBLE_M[0] <= (typical_m := np.median(readings_m)) <= _PLAUSIBLE_M[1]:
         cause = f"its median reads as {typical_m:.3g} m. Floats must be metres, and integers millimetres"
         raise InputError(path, cause)
     return DepthImage(depth_m, Camera.level(depth_m.shape, view_rad, height_m))

@@ -9,7 +9,11 @@ from soundseek.vision.camera import DepthImage
 
 
 class DepthHistory:
-    """Recent depth images. A window takes the last from before its middle, by when that has surely come."""
+    """Recent depth images.
+
+    A window gets the last image from before its middle. That one has surely arrived by the window's end, so a
+    live run and its replay choose the same image.
+    """
 
     def __init__(self) -> None:
         self._images: deque[tuple[float, DepthImage]] = deque(maxlen=100)

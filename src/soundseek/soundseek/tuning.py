@@ -1,0 +1,132 @@
+"""The tuned values of the default policy: its belief, its driving and its stopping.
+
+They were chosen during development, on simulated episodes with the shipped weights, and not by a systematic
+sweep. A comment says so where more is known. None was tuned on a real robot.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """To try other values, give `FusionPolicy` one of these, or set `tuning` in a subclass of it.
+
+    A spot is a place where the robot listened. Weights and probabilities have no unit.
+    """
+
+    # What one spot's windows tell (tracking/spot.py).
+
+    # Windows that are heard within this distance of the newest spot belong to it.
+    spot_radius_m: float = 0.2
+    # Windows within one such bin of the heading are averaged, over about this many windows.
+    heading_bin_deg: float = 30.0
+    windows_averaged: int = 8
+    # A spot's bearings count by the square root of its number of headings, up to this number.
+    most_headings: int = 4
+    # How far a bearing may be off, beyond the network's own doubt: in sight, and round a corner.
+    in_sight_spread_deg: float = 4.0
+    hidden_spread_deg: float = 14.0
+    # The shares of windows whose bearing, or whose distance, is an echo's or another sound's. Raising the
+    # first for quiet windows took two sources from 0.77 to 0.79, but SPL from 0.89 to 0.86 (test episodes).
+    stray_bearings: float = 0.06
+    stray_distances: float = 0.1
+    # A source is seldom at the very height of the ears, so coming nearer than this changes little.
+    nearest_m: float = 0.3
+
+    # How the spots add up to a belief (tracking/belief.py).
+
+    # All of the most recent spots are kept. Older ones are thinned to this spacing, and to this number.
+    recent_spots: int = 8
+    old_spots: int = 12
+    old_spacing_m: float = 0.9
+    # Each newer spot leaves this share of an older one's weight. Bearings take the mean of the two fadings,
+    # and so are remembered for longer than the other cues.
+    fading: float = 0.75
+    slow_fading: float = 0.93
+    # The weights of the cues that come from motion. They hold whatever the source's loudness, and even if the
+    # network has every distance wrong by one factor, as it may in a real room.
+    bearing_weight: float = 1.0
+    level_change_weight: float = 0.8
+    distance_change_weight: float = 1.2
+    # The weights of the cues that come from single windows, which have neither of those virtues.
+    distance_weight: float = 0.4
+    field_weight: float = 0.2
+    # How much the level falls for each factor of e in distance. Echoes make it less than the open air's 8.7.
+    level_slope_db: float = 5.2
+    # How much a steady sound's level differs between places at one distance.
+    level_spread_db: float = 1.5
+    # How much a sound is taken to change by itself in a second, until a second of it has been heard.
+    unknown_level_change_db: float = 5.0
+    # How far the source may lie from the rough direction that came with the goal.
+    toward_spread_deg: float = 30.0
+
+    # The turns at the start, which tell front from back (policies/fusion.py).
+
+    # They end once this much of the belief lies within the angle, of this cosine, of the likeliest bearing.
+    settled_probability: float = 0.8
+    settled_cosine: float = 0.7
+    most_settling_turns: int = 4
+    least_settling_turn_deg: float = 30.0
+    most_settling_turn_deg: float = 60.0
+
+    # Driving (policies/fusion.py).
+
+    # The belief is worked out this often on the way, and at once after a window from a new place or heading.
+    rethink_s: float = 1.0
+    # After driving this far with nothing heard, the robot stands to listen.
+    silent_run_m: float = 1.5
+    # The target is the cell with the largest probability x (distance + offset) ** power.
+    far_offset_m: float = 0.5
+    far_power: float = 1.0
+    # A distant target is kept while it is worth this share of the best cell.
+    kept_target_share: float = 0.5
+    # Cells within this radius of one of the last few blocked goals keep only this share of their worth.
+    blocked_goals: int = 8
+    blocked_radius_m: float = 1.0
+    blocked_share: float = 0.05
+    # A goal counts as blocked, too, if it moved the robot less than this.
+    stuck_m: float = 0.02
+    # A new goal is sent only if it differs from the last by this distance, plus this share of the way left.
+    goal_slack_m: float = 0.1
+    goal_slack_share: float = 0.05
+    # The approach begins this near the target, if the path is no longer than factor x straight line + slack.
+    approach_m: float = 2.2
+    detour_factor: float = 1.2
+    detour_slack_m: float = 0.3
+    # The approach circles the target at this distance, in steps of this angle.
+    stand_off_m: float = 0.6
+    orbit_step_deg: float = 60.0
+    # It changes direction if obstacles push its next point this much farther than the other direction's.
+    orbit_switch_m: float = 0.1
+    # From the first spot, it steps straight on by this much at least, unless it is this sure of being within
+    # the stand-off already.
+    least_step_m: float = 0.3
+    already_near_probability: float = 0.5
+    # Before it stops, the robot turns to face the source if that is farther off than this.
+    facing_deg: float = 20.0
+
+    # Stopping (policies/stopping.py).
+
+    # The robot has arrived within this distance. The benchmark's success needs 1 m.
+    arrival_m: float = 0.9
+    # No rule holds until two spots lie this far apart.
+    least_travel_m: float = 0.4
+    # A spot "sounds near" if the network's distance there is under this. It was last changed together with
+    # the rule of a steep rise, below.
+    sounds_near_m: float = 2.1
+    # The rule of conviction: this much of the belief lies within `arrival_m`, and this much of the belief
+    # from motion alone lies within `near_m`. If it does not sound near, that must hold at this many spots.
+    arrival_probability: float = 0.9
+    near_m: float = 1.2
+    motion_probability: float = 0.5
+    circled_spots: int = 5
+    # The rule of hovering: this many spots in a row lie within this distance of their median, and this much
+    # of the belief lay within `near_m`, both on average and at the last of them.
+    hovered_spots: int = 10
+    hovered_within_m: float = 0.8
+    hovered_probability: float = 0.45
+    # The rule of a steep rise: it compares the newest spot with one of this many last spots, at a distance in
+    # this range. It was made with the responses of the Aachen booth, a test room, in view.
+    rise_spots: int = 6
+    shortest_rise_m: float = 0.7
+    longest_rise_m: float = 1.3
