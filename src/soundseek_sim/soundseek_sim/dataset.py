@@ -26,7 +26,7 @@ _SPLIT_OF_BUILDING = ("train", "validation", "test", *["train"] * 17)
 
 # Scenes are loaded only while they are needed, so that any number of them fits in memory.
 SceneLoader = Callable[[], Scene]
-_in_hand: dict[str, Scene] = {}
+_last_scene: dict[str, Scene] = {}  # by its digest, in each worker
 
 
 class _Shard(NamedTuple):
@@ -96,9 +96,9 @@ def _make_shard(job: tuple[_Shard, Scene | None]) -> tuple[str, dict[str, np.nda
     rng = np.random.default_rng([shard.seed, shard.number])
     if shard.building and scene:
         # A worker keeps its last map, whose ray tracer is slow to build.
-        if shard.building not in _in_hand:
-            _in_hand.clear()
-        scene = _in_hand.setdefault(shard.building, scene)
+        if shard.building not in _last_scene:
+            _last_scene.clear()
+        scene = _last_scene.setdefault(shard.building, scene)
     else:
         scene = generate_scene(int(rng.integers(1 << 32)), shard.split)
     places_m = standing_room(scene)

@@ -13,6 +13,10 @@ from soundseek_sim.scenes import Scene
 
 SAMPLES_PER_SOURCE = 40
 _CLEARANCE_M = 0.2
+_JITTER_M = 0.04  # moves listeners off the lattice of places
+_AT_EAR_HEIGHT_SHARE = 0.3  # of sources
+_LOWEST_EARS_M = 1.0
+_FARTHEST_DEPTH_M = 65  # as far as 16 bits of millimetres reach
 # Listeners are spread evenly over these spans of path. Near ones teach when to stop, so they are many.
 _SPANS_M = np.array([0.45, 0.9, 1.4, 2.0, 2.8, 4.0, 6.0, 9.0, 13.0, 22.0])
 
@@ -28,7 +32,9 @@ def standing_room(scene: Scene) -> np.ndarray:
 def random_source(
     rng: np.random.Generator, scene: Scene, places_m: np.ndarray, ear_height_m: float
 ) -> Source:
-    height_m = rng.normal(ear_height_m, 0.1) if rng.random() < 0.3 else rng.uniform(0.15, 2.0)
+    height_m = (
+        rng.normal(ear_height_m, 0.1) if rng.random() < _AT_EAR_HEIGHT_SHARE else rng.uniform(0.15, 2.0)
+    )
     x_m, y_m = places_m[rng.integers(len(places_m))]
     directivity = rng.choice([0, rng.uniform(0.3, 1)])
     return Source(x_m, y_m, min(height_m, scene.ceiling_m - 0.2), rng.uniform(-math.pi, math.pi), directivity)
@@ -40,7 +46,7 @@ def random_poses(
     spans = np.searchsorted(_SPANS_M, acoustics.path_m(places_m))
     odds = (spans < len(_SPANS_M)) / np.bincount(spans)[spans]
     xy_m = places_m[rng.choice(len(places_m), count, p=odds / odds.sum())] + rng.uniform(
-        -0.04, 0.04, (count, 2)
+        -_JITTER_M, _JITTER_M, (count, 2)
     )
     return [
         Pose(x_m, y_m, yaw)
@@ -51,7 +57,7 @@ def random_poses(
 def field_points(scene: Scene, poses: list[Pose]) -> tuple[np.ndarray, np.ndarray]:
     """Each pose's 9 x 9 points in the world, and which of them are in the open at the height of ears."""
     xy_m = np.reshape([pose.to_world(FIELD_POINTS_M) for pose in poses], (-1, *FIELD_POINTS_M.shape))
-    return xy_m, scene.top_m[scene.grid.cells_of(xy_m)] < 1.0
+    return xy_m, scene.top_m[scene.grid.cells_of(xy_m)] < _LOWEST_EARS_M
 
 
 def take_samples(scene: Scene, acoustics: TracedAcoustics, poses: list[Pose]) -> dict[str, np.ndarray]:
@@ -68,5 +74,5 @@ def take_samples(scene: Scene, acoustics: TracedAcoustics, poses: list[Pose]) ->
         "arrivals": acoustics.arrivals(pose_rows[:, :2]),
         "energy_db": energy_db,
         "peak_db": peak_db,
-        "depth_mm": np.where(depth_m < 65, depth_m * 1000 + 0.5, 0).astype(np.uint16),
+        "depth_mm": np.where(depth_m < _FARTHEST_DEPTH_M, depth_m * 1000 + 0.5, 0).astype(np.uint16),
     }

@@ -14,9 +14,11 @@ from soundseek.support.files import within_limit
 from soundseek_sim.heads.head import DIRECTIONS, FREQUENCIES_HZ, Head, delayed, tabled_head
 
 MAX_MB = 1024
-# From each onset: the head and the torso, but not the room that they were measured in.
+# The corners of a window round each onset. It keeps the head and the torso, and cuts off the room's echoes.
 _KEPT_S = np.array([-0.0006, -0.0003, 0.003, 0.005])
 _NEIGHBOURS = 4
+_ONSET_SHARE = 0.25  # of a response's peak
+_FAR_SHARE = 0.8  # of the largest distance. Where a file has several, only the farthest sources are used
 
 
 def load_head(path: str | Path) -> Head:
@@ -57,7 +59,7 @@ def _read(path: Path) -> tuple[np.ndarray, float, np.ndarray, np.ndarray, bool]:
         )
     x, y, z = np.moveaxis(offsets_m / distances_m[:, None], 1, 0)
     turned = (x + 1j * y) * np.exp(-1j * np.arctan2(ahead[:, 1], ahead[:, 0]))
-    far = distances_m > 0.8 * distances_m.max()
+    far = distances_m > _FAR_SHARE * distances_m.max()
     if far.sum() < 2 * _NEIGHBOURS:
         raise InputError(path, f"it has {far.sum()} directions, and a head needs {2 * _NEIGHBOURS} or more")
     return responses[far], rate_hz, delays_s[far], np.c_[turned.real, turned.imag, z][far], left_first
@@ -73,7 +75,7 @@ def _cartesian(variable: Any) -> np.ndarray:
 def _align(responses: np.ndarray, rate_hz: float) -> tuple[np.ndarray, np.ndarray]:
     """Each response's spectrum from its onset, and that onset."""
     rise = np.maximum.accumulate(np.abs(responses), axis=2)
-    threshold = 0.25 * rise[..., -1:]
+    threshold = _ONSET_SHARE * rise[..., -1:]
     after = np.maximum((rise >= threshold).argmax(axis=2), 1)[..., None]
     low, high = (np.take_along_axis(rise, index, 2) for index in (after - 1, after))
     onsets_s = (after - 1 + np.clip((threshold - low) / (high - low + 1e-30), 0, 1)) / rate_hz

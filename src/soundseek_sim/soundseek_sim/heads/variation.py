@@ -18,21 +18,26 @@ from soundseek_sim.heads.parametric import parametric_head
 from soundseek_sim.sounds import random_colour
 
 _MEDIAN_PLANE = np.abs(DIRECTIONS[:, 1]) < 0.2
+# The share of random heads of each kind. The shipped weights were trained with these.
+_MEASURED_SHARE = 0.8
+_SYMMETRIC_SHARE = 0.45  # of the measured ones
+_LOW_DELAY_ONLY_SHARE = 0.05
 
 
 def random_head(rng: np.random.Generator, measured: Sequence[Head]) -> Head:
     """One of the parametric family, or a blend of measured heads, on microphones of its own."""
-    if measured and rng.random() < 0.8:
+    if measured and rng.random() < _MEASURED_SHARE:
         first, second = (measured[index] for index in rng.integers(len(measured), size=2))
         aligned, delays_s = _blend(first, second, rng.choice([0, rng.uniform(0, 0.5)]))
-        # Artificial heads are nearly symmetric, and people are not.
-        if rng.random() < 0.45:
+        # The measured heads are mostly people, who are asymmetric. Artificial heads are nearly symmetric.
+        if rng.random() < _SYMMETRIC_SHARE:
             mirror = Head("mirror", aligned[MIRRORED, ::-1], delays_s[MIRRORED, ::-1])
-            aligned, delays_s = _one_sided(Head("blend", aligned, delays_s), mirror, int(rng.integers(2)))
+            aligned, delays_s = _symmetric(Head("blend", aligned, delays_s), mirror, int(rng.integers(2)))
         size = float(np.clip(rng.normal(1.02, 0.04), 0.88, 1.12))
         aligned, delays_s = _stretched(aligned, size * rng.uniform(0.92, 1.08)), delays_s * size
         # A subject who sat askew would teach a wrong straight ahead.
         delays_s = delays_s - delays_s[_MEDIAN_PLANE].mean(axis=0)
+        # Equalise for diffuse sound, by a random amount.
         aligned = aligned / (diffuse_power(aligned) + 1e-3).astype(np.float32) ** np.float32(
             rng.uniform(0.1, 0.5)
         )
@@ -40,7 +45,7 @@ def random_head(rng: np.random.Generator, measured: Sequence[Head]) -> Head:
     else:
         head = _random_parametric(rng)
         aligned, delays_s, spacing_m = head.aligned, head.delays_s, head.spacing_m
-    if rng.random() < 0.05:
+    if rng.random() < _LOW_DELAY_ONLY_SHARE:
         # Renderers on spherical harmonics keep the delay only at low frequencies.
         knee_hz = rng.uniform(700, 1500)
         lag = np.exp(-1j * math.tau * np.minimum(FREQUENCIES_HZ, knee_hz) * delays_s[..., None])
@@ -67,7 +72,7 @@ def _blend(first: Head, second: Head, share: float) -> tuple[np.ndarray, np.ndar
     return first.aligned * gain, first.delays_s + share * (second.delays_s - first.delays_s)
 
 
-def _one_sided(head: Head, mirror: Head, ear: int) -> tuple[np.ndarray, np.ndarray]:
+def _symmetric(head: Head, mirror: Head, ear: int) -> tuple[np.ndarray, np.ndarray]:
     """A head with one ear of its own, and the mirror image of that ear."""
     own = np.arange(2) == ear
     return np.where(own[:, None], head.aligned, mirror.aligned), np.where(own, head.delays_s, mirror.delays_s)

@@ -1,5 +1,6 @@
 """Mixed examples, reduced to a network's inputs. They are kept on disk, so that memory does not grow."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -37,9 +38,9 @@ def mix_chunks(
     workers: int | None,
 ) -> list[Path]:
     """The files of this many examples. Those that the folder lacks are made, going round the shards."""
-    jobs = []
-    for number, first in enumerate(range(0, -(-examples // SAMPLES_PER_SHARD), _SHARDS_PER_CHUNK)):
-        count = min(_SHARDS_PER_CHUNK, -(-examples // SAMPLES_PER_SHARD) - first)
+    jobs, shards_needed = [], math.ceil(examples / SAMPLES_PER_SHARD)
+    for number, first in enumerate(range(0, shards_needed, _SHARDS_PER_CHUNK)):
+        count = min(_SHARDS_PER_CHUNK, shards_needed - first)
         own = [shards[(first + index) % len(shards)] for index in range(count)]
         jobs.append(_Job(folder / f"{number:06}-{count}.npz", own, ingredients, encode, (*seed, number)))
     missing = [job for job in jobs if not job.path.exists()]

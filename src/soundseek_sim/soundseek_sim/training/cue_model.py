@@ -12,18 +12,35 @@ from torch.nn import functional
 
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_POINTS_M, FIELD_SIZE
 from soundseek.hearing.bands import equal_bands
-from soundseek.hearing.features import BINS, CUES, ODD_CUES, WALL_SECTORS, in_band
+from soundseek.hearing.features import BINS, CUES, LEVEL_CUE, ODD_CUES, WALL_SECTORS, in_band
 from soundseek.hearing.network import SHAPES, Outputs, forward
-from soundseek_sim.training.encoders import CUE_STEPS
+from soundseek_sim.training.cue_inputs import CUE_STEPS
 
 Batch = dict[str, Tensor]
-FIELD_RANGE_DB = (-15.0, 25.0)
+FIELD_RANGE_DB = (-15.0, 25.0)  # a true field is clipped to this, relative to its centre
+
+# The values below are those that the shipped weights were trained with.
 _DROPOUT = 0.05
-# Each distance's weight. Data sets crowd round the source, and users' sounds are mostly a few metres away.
-_WORTH = np.array([[0.4, 0.9, 1.5, 3.0, 7.0], [0.3, 0.5, 1.5, 1.7, 0.9]])
-_PEAK_SOFTNESS_DB = 0.33
+# An example's weight, by its source's distance. Data sets crowd round the source, but users' sounds are
+# mostly a few metres away.
+_WEIGHTED_DISTANCES_M = np.array([0.4, 0.9, 1.5, 3.0, 7.0])
+_EXAMPLE_WEIGHTS = np.array([0.3, 0.5, 1.5, 1.7, 0.9])
+# The weight of each loss, where the bearing's is 1. The peak has two: its distance, and its cross-entropy.
+_FIELD_WEIGHT, _DISTANCE_WEIGHT, _HEARD_WEIGHT = 0.2, 0.3, 2
+_PEAK_MISS_WEIGHT, _PEAK_ENTROPY_WEIGHT = 0.4, 0.25
+_PEAK_SOFTNESS_DB = 0.33  # true cells about this near the loudest share the peak
+_MOST_SHARPNESS = 1.5
+# The cost of a peak in one cell when it is truly in another. One at the centre would be a false arrival.
 _GAPS_M = cdist(*[FIELD_POINTS_M.reshape(-1, 2)] * 2).astype(np.float32)
-_GAPS_M[:, FIELD_SIZE**2 // 2] *= 1.25  # a false arrival is the worst miss
+_GAPS_M[:, FIELD_SIZE**2 // 2] *= 1.25
+
+# Augmentation. The band that an example keeps: all, what audio at 16 kHz holds, or one of the five.
+_KEPT_BANDS_HZ = [(0, np.inf), (0, 7500), *equal_bands()]
+_KEPT_BAND_ODDS = [0.78, 0.12, *[0.02] * 5]
+_LEAST_KEPT_LEVEL = 0.55  # of the level cue. A band with nothing louder would leave nothing to hear
+_HOLE_BINS, _MOST_HOLE_SHARE = 4, 0.15  # further runs of bins are hidden, up to this share of them
+# The camera's view to each side is cut to the first number of sectors, plus a random part of the second.
+_LEAST_SECTORS, _EXTRA_SECTORS = 6, 24
 
 
 class CueModel(nn.Module):
@@ -82,26 +99,32 @@ class CueModel(nn.Module):
         misses_db = functional.smooth_l1_loss(
             field_db, true_db.nan_to_num().clamp(*FIELD_RANGE_DB), reduction="none"
         )
-        # A mean over where the walls may be can peak at the centre, which would mean "arrived". So the field
-        # is also scored as a guess of the peak's place.
+        # Where the walls are unknown, the best mean field can peak at the centre, which would mean arrival.
+        # So the field is also scored as a guess of the peak's place.
         true_peaks = (true_db.nan_to_num(-1e3) / _PEAK_SOFTNESS_DB).softmax(1)
-        peaks = (field_db * sharpness.clamp(-1.5, 1.5).exp()).log_softmax(1)
+        peaks = (field_db * sharpness.clamp(-_MOST_SHARPNESS, _MOST_SHARPNESS).exp()).log_softmax(1)
         gaps_m = true_peaks @ torch.as_tensor(_GAPS_M, device=peaks.device)
         azimuths = _between(batch["azimuth_rad"], np.r_[AZIMUTHS_RAD, math.pi])
+        # The bin at +180 degrees is the one at -180.
         azimuths = torch.cat([azimuths[:, :1] + azimuths[:, -1:], azimuths[:, 1:-1]], 1)
         elevations = _between(batch["elevation_rad"], ELEVATIONS_RAD)
         true_bearings = (azimuths[:, :, None] * elevations[:, None]).flatten(1)
         true_distances = _between(batch["distance_m"].clamp(min=0.01).log(), np.log(DISTANCES_M))
         when_heard = {
             "bearing": functional.cross_entropy(bearings, true_bearings, reduction="none"),
-            "field": 0.2 * (misses_db * free).mean(1),
-            "peak": (0.4 * peaks.exp() * gaps_m - 0.25 * peaks * true_peaks).sum(1),
-            "distance": 0.3 * functional.cross_entropy(distances, true_distances, reduction="none"),
+            "field": _FIELD_WEIGHT * (misses_db * free).mean(1),
+            "peak": (
+                _PEAK_MISS_WEIGHT * peaks.exp() * gaps_m - _PEAK_ENTROPY_WEIGHT * peaks * true_peaks
+            ).sum(1),
+            "distance": _DISTANCE_WEIGHT
+            * functional.cross_entropy(distances, true_distances, reduction="none"),
         }
-        worth = _between(batch["distance_m"], _WORTH[0]) @ batch["heard"].new_tensor(_WORTH[1])
+        worth = _between(batch["distance_m"], _WEIGHTED_DISTANCES_M) @ batch["heard"].new_tensor(
+            _EXAMPLE_WEIGHTS
+        )
         losses = {name: (loss * batch["heard"] * worth).mean() for name, loss in when_heard.items()}
         return losses | {
-            "heard": 2 * functional.binary_cross_entropy_with_logits(heard[:, 0], batch["heard"])
+            "heard": _HEARD_WEIGHT * functional.binary_cross_entropy_with_logits(heard[:, 0], batch["heard"])
         }
 
 
@@ -123,20 +146,22 @@ def _augmented(batch: Batch) -> Batch:
     half = count // 2
     signs = torch.ones(CUES, device=device)
     signs[ODD_CUES] = -1
-    bands = np.array([in_band(band) for band in [(0, np.inf), (0, 7500), *equal_bands()]])
-    odds = torch.tensor([0.78, 0.12, *[0.02] * 5])
+    bands = np.array([in_band(band) for band in _KEPT_BANDS_HZ])
+    odds = torch.tensor(_KEPT_BAND_ODDS)
     kept = torch.as_tensor(bands, device=device)[odds.multinomial(count, replacement=True)]
     # Never hide all that there is to hear.
-    strongest = (batch["cues"][:, :, 3] * kept).amax(1)
-    kept |= (strongest < 0.55 * CUE_STEPS)[:, None]
-    kept &= (
-        torch.rand(count, BINS // 4, device=device) > 0.15 * torch.rand(count, 1, device=device)
-    ).repeat_interleave(4, 1)
+    strongest = (batch["cues"][:, :, LEVEL_CUE] * kept).amax(1)
+    kept |= (strongest < _LEAST_KEPT_LEVEL * CUE_STEPS)[:, None]
+    draws = torch.rand(count, BINS // _HOLE_BINS, device=device)
+    hole_shares = _MOST_HOLE_SHARE * torch.rand(count, 1, device=device)
+    kept &= (draws > hole_shares).repeat_interleave(_HOLE_BINS, 1)
     cues = batch["cues"].float().mul_(kept[..., None] / CUE_STEPS)
     cues[:half] *= signs
 
     sectors = (torch.arange(WALL_SECTORS, device=device) - (WALL_SECTORS - 1) / 2).abs()
-    walls = batch["walls"].float() * (sectors < torch.rand(count, 1, device=device) * 24 + 6)
+    walls = batch["walls"].float() * (
+        sectors < torch.rand(count, 1, device=device) * _EXTRA_SECTORS + _LEAST_SECTORS
+    )
 
     def mirrored(values: Tensor, image: Tensor) -> Tensor:
         return torch.cat([image[:half], values[half:]])

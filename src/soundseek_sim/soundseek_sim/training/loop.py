@@ -18,7 +18,8 @@ from soundseek_sim.folders import read_arrays
 
 # Examples are shuffled among this many bytes of chunks, and a checkpoint follows each such round.
 _ROUND_BYTES = 200 << 20
-_WARM_UP = 0.03
+# The learning rate rises over the first share of the run, and falls to 0 over the last.
+_WARM_UP, _COOL_DOWN = 0.03, 0.7
 _BAR = "{l_bar}{bar}| [{elapsed}<{remaining}{postfix}]"
 
 
@@ -55,7 +56,7 @@ def fit(model: Any, chunks: Sequence[Path], epochs: int, checkpoint: Path, seed:
             for step, rows in enumerate(steps):
                 done = (number + (step + 0.5) / len(steps)) / len(rounds)
                 for group in (group for optimiser in optimisers for group in optimiser.param_groups):
-                    group["lr"] = model.learning_rate * min(done / _WARM_UP, 1, (1 - done) / 0.7)
+                    group["lr"] = model.learning_rate * min(done / _WARM_UP, 1, (1 - done) / _COOL_DOWN)
                 with torch.autocast(device().type, torch.bfloat16, enabled=bfloat16):
                     loss = torch.stack(
                         [*shared(_batch(examples, rows[rank() :: world_size()])).values()]

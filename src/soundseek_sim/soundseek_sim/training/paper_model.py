@@ -1,4 +1,4 @@
-"""The paper's network (section III-C): an STFT convnet, a pretrained ResNet and one linear layer."""
+"""The network of Chen et al. (2024, section III-C): an STFT convnet, a pretrained ResNet and one layer."""
 
 import numpy as np
 import torch
@@ -7,16 +7,19 @@ from torch import Tensor, nn
 
 from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, ELEVATIONS_RAD, FIELD_POINTS_M, FIELD_SIZE
 from soundseek.hearing.bands import Band
-from soundseek.hearing.features import BINS, in_band
+from soundseek.hearing.features import BINS, in_band, spectrogram
 from soundseek.hearing.network import Outputs
 from soundseek.hearing.weights_file import Weights
 from soundseek.vision.camera import DepthImage
 from soundseek_sim.training.cue_model import FIELD_RANGE_DB
+from soundseek_sim.training.mixing import Example
 from soundseek_sim.training.resnet import FEATURES_SHAPE, depth_features
 
 _FRAMES, _FRAMES_POOLED, _BINS_POOLED = 248, 8, 2
 _STEPS = 25  # of a stored byte, to one unit
-_AUDIO_MAPS = (64, 4, 8)
+_AUDIO_MAPS = (64, 4, 8)  # the shape of the convnet's output
+# To make bearings of a field: how narrowly a cell points, and how strongly loud cells are favoured.
+_BEARING_SHARPNESS, _LOUDNESS_PER_DB = 20, 3
 
 
 def block_spectrogram(spectra: np.ndarray, band_hz: Band) -> np.ndarray:
@@ -41,6 +44,10 @@ def paper_inputs(spectra: np.ndarray, band_hz: Band, depth: DepthImage | None) -
     }
 
 
+def encode_paper(example: Example) -> dict[str, np.ndarray]:
+    return paper_inputs(spectrogram(example.audio), example.band_hz, example.depth)
+
+
 class PaperModel(nn.Module):
     learning_rate, batch_size = 1e-3, 128
 
@@ -61,8 +68,8 @@ class PaperModel(nn.Module):
 
     def predict_db(self, batch: dict[str, Tensor]) -> Tensor:
         # Tiling the visual vector over the audio maps would only repeat it before the linear layer.
-        heard = self.audio(batch["spectrogram"].to(memory_format=torch.channels_last) / _STEPS).flatten(1)
-        return self.field(torch.cat([heard, self.vision(batch["seen"].float())], 1)).float()
+        audio = self.audio(batch["spectrogram"].to(memory_format=torch.channels_last) / _STEPS).flatten(1)
+        return self.field(torch.cat([audio, self.vision(batch["seen"].float())], 1)).float()
 
     def forward(self, batch: dict[str, Tensor]) -> dict[str, Tensor]:
         true_db = batch["field_db"].flatten(1)
@@ -78,7 +85,11 @@ class PaperPredictor:
         self._model = PaperModel().eval()
         self._model.load_state_dict({name: torch.from_numpy(array) for name, array in weights.arrays.items()})
         x_m, y_m = FIELD_POINTS_M.reshape(-1, 2).T
-        self._toward = 20 * np.cos(AZIMUTHS_RAD[:, None] - np.arctan2(y_m, x_m)) * (np.hypot(x_m, y_m) > 0)
+        self._toward = (
+            _BEARING_SHARPNESS
+            * np.cos(AZIMUTHS_RAD[:, None] - np.arctan2(y_m, x_m))
+            * (np.hypot(x_m, y_m) > 0)
+        )
 
     @torch.no_grad()
     def __call__(self, spectra: np.ndarray, band_hz: Band, depth: DepthImage | None) -> Outputs:
@@ -86,6 +97,7 @@ class PaperPredictor:
             name: torch.from_numpy(row[None]) for name, row in paper_inputs(spectra, band_hz, depth).items()
         }
         field_db = self._model.predict_db(batch).numpy()
-        bearings = logsumexp(self._toward + 3 * field_db, axis=1)[:, None] - 20 * ELEVATIONS_RAD**2
+        azimuths = logsumexp(self._toward + _LOUDNESS_PER_DB * field_db, axis=1)
+        bearings = azimuths[:, None] - _BEARING_SHARPNESS * ELEVATIONS_RAD**2
         sure = np.full((1, 1), np.inf)
         return Outputs(field_db, bearings.reshape(1, -1), 0 * DISTANCES_M[None], sure, sure)

@@ -1,4 +1,4 @@
-"""Two baselines of the paper's Table I. Each is the default network, with one point in place of the field."""
+"""Two baselines of Chen et al. (2024). Each is the default network, with one point in place of the field."""
 
 import torch
 from torch import Tensor

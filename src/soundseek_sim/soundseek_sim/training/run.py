@@ -3,7 +3,6 @@
 import hashlib
 import os
 from datetime import timedelta
-from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,19 +16,23 @@ from soundseek_sim import dataset
 from soundseek_sim.folders import claim_folder, read_manifest
 from soundseek_sim.heads import load_head
 from soundseek_sim.sounds import load_sound
-from soundseek_sim.training.chunks import mix_chunks
-from soundseek_sim.training.encoders import ENCODERS
+from soundseek_sim.training.chunks import Encoder, mix_chunks
+from soundseek_sim.training.cue_inputs import encode_cues
+from soundseek_sim.training.cue_model import CueModel
 from soundseek_sim.training.loop import device, evaluate, fit, rank
 from soundseek_sim.training.mixing import Ingredients, load_robot_noise
+from soundseek_sim.training.paper_model import PaperModel, encode_paper
+from soundseek_sim.training.point_model import PeakModel, SourceModel
 
 FORMAT, VERSION = "soundseek training run", 1
-# Each architecture's module, class and inputs. Those with the same inputs can share a folder.
-_MODELS = {
-    "cues": ("cue_model", "CueModel", "cues"),
-    "paper": ("paper_model", "PaperModel", "paper"),
-    "peak": ("point_model", "PeakModel", "cues"),
-    "source": ("point_model", "SourceModel", "cues"),
+# Each architecture's model and inputs. Those with the same inputs can share a folder.
+_MODELS: dict[str, tuple[Any, str]] = {
+    "cues": (CueModel, "cues"),
+    "paper": (PaperModel, "paper"),
+    "peak": (PeakModel, "cues"),
+    "source": (SourceModel, "cues"),
 }
+_ENCODERS: dict[str, Encoder] = {"cues": encode_cues, "paper": encode_paper}
 _VALIDATION_EXAMPLES = 6000
 
 
@@ -48,7 +51,7 @@ def train(
     """Train in `folder`, or go on from what it holds. Returns the weights' path and their provenance."""
     shards = {split: dataset.shard_paths(data, split) for split in ("train", "validation")}
     source = read_manifest(data, dataset.FORMAT, dataset.VERSION)
-    module, name, inputs = _MODELS[recipe.architecture]
+    model_class, inputs = _MODELS[recipe.architecture]
     provenance = {
         "data": {key: source[key] for key in ("seed", "maps", "samples")},
         "architecture": inputs,
@@ -63,7 +66,7 @@ def train(
     if workers:
         torch.set_num_threads(workers)
     torch.manual_seed(recipe.seed)
-    model = getattr(import_module(f"soundseek_sim.training.{module}"), name)()
+    model = model_class()
     parent = None
     if recipe.start_from:
         weights = load_weights(recipe.start_from)
@@ -75,7 +78,7 @@ def train(
         parent = _hash_of(recipe.start_from)
 
     def chunks(split: str, examples: int) -> list[Path]:
-        seed, encode = (recipe.seed, list(shards).index(split)), ENCODERS[inputs]
+        seed, encode = (recipe.seed, list(shards).index(split)), _ENCODERS[inputs]
         return (
             mix_chunks(folder / split, shards[split], examples, ingredients, encode, seed, workers)
             if shards[split]
@@ -93,8 +96,13 @@ def train(
         distributed.broadcast_object_list(prepared)
     training, validation = prepared[0]
     # More examples or epochs in the same folder reuse what is mixed, and keep the earlier weights.
-    stem = f"{recipe.examples}x{recipe.epochs}{'-bfloat16' * recipe.bfloat16}"
-    stem += f"-{recipe.architecture}" * (recipe.architecture != inputs) + f"-from-{parent}" * bool(parent)
+    stem = f"{recipe.examples}x{recipe.epochs}"
+    if recipe.bfloat16:
+        stem += "-bfloat16"
+    if recipe.architecture != inputs:
+        stem += f"-{recipe.architecture}"
+    if parent:
+        stem += f"-from-{parent}"
     fit(
         model,
         training,

@@ -1,4 +1,7 @@
-"""Whole samples by our recipe and by the paper's: how fast each is, and how far their fields agree."""
+"""How fast we and the SoundSpaces engine make whole samples, and how far the two fields agree.
+
+The engine follows the recipe of Chen et al. (2024): one response for each of a field's 81 points.
+"""
 
 import time
 from collections.abc import Iterator
@@ -24,7 +27,7 @@ from soundseek_sim.scenes import Scene
 from soundseek_sim.soundscape import WINDOW_SAMPLES, play_looped
 
 ENGINE_RATE_HZ = 44100
-# The engine's 500 rays miss some far points altogether.
+# The engine's 500 rays miss some far points altogether, so fields are floored this far under their peak.
 _RANGE_DB = 60.0
 
 
