@@ -27,12 +27,14 @@ def test_a_chain_is_interpolated_the_short_way_round(tree):
     assert list(tree.moving_links("map", "ears").items()) == [("base", 2.0), ("odom", 3.0)]
 
 
-def test_what_tells_nothing_new_is_dropped_unless_the_clock_was_set_back(tree):
+@pytest.mark.parametrize("set_back_to_s", [1.0, -60.0])
+def test_what_tells_nothing_new_is_dropped_unless_the_clock_was_set_back(tree, set_back_to_s):
+    assert not tree.add("odom", "base", 1.8, link(7, 0, 0))
     assert not tree.add("odom", "base", 2.0, link(7, 0, 0))
     assert not tree.add("odom", "base", 3.0, link(math.nan, 0, 0))
     assert not tree.add("odom", "base", 3.0, (0,) * 7)
     assert floor_pose(tree.lookup("odom", "base", 9)).x_m == 2
-    assert tree.add("odom", "base", -60.0, link(7, 0, 0))
+    assert tree.add("odom", "base", set_back_to_s, link(7, 0, 0))
     assert floor_pose(tree.lookup("odom", "base", 9)).x_m == 7
 
 

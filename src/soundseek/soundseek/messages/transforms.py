@@ -14,6 +14,9 @@ from soundseek.geometry import Pose
 
 KEPT_S = 10.0
 _MOST_KEPT = 2000
+_SET_BACK_S = (
+    0.5  # a stamp this far before the newest is from a clock that was set back, and is not just late
+)
 
 
 class TransformError(SoundseekError):
@@ -67,13 +70,12 @@ class TransformTree:
         if not math.isfinite(sum(xyz_xyzw)) or not any(xyz_xyzw[3:]):
             return False
         link = self._links.get(child)
-        # A stamp far in the past means that the clock was set back.
         if (
             link is None
             or static
             or link.static
             or link.parent != parent
-            or time_s < link.times_s[-1] - KEPT_S
+            or time_s < link.times_s[-1] - _SET_BACK_S
         ):
             link = self._links[child] = _Link(parent, static)
         elif time_s <= link.times_s[-1]:
