@@ -34,7 +34,7 @@ class Servo:
     def set(self, **values):
         for name, value in values.items():
             address, size = self.table[name]
-            self.memory[address : address + size] = value.to_bytes(size, "little")
+            self.memory[address : address + size] = (value % 256**size).to_bytes(size, "little")
 
     @property
     def degrees(self):
@@ -53,6 +53,8 @@ class Servo:
         self.run()
         if instruction == 2:
             return bytes(self.memory[address : address + int.from_bytes(rest, "little")])
+        if self.table is X and address == X["torque"][0] and rest[0] and not self["torque"]:
+            self.place %= 4096  # without torque, it counts on past the ends of its turn
         self.memory[address : address + len(rest)] = rest
         if self.table is RX and address == RX["goal"][0]:
             self.set(torque=1)
@@ -69,7 +71,9 @@ def crc16(data):
 
 
 class Bus:
-    def __init__(self, series):
+    def __init__(self, series, latency_s=0.0):
+        """A USB adapter holds each answer back for up to 16 ms."""
+        self.latency_s, self.on_request = latency_s, lambda: None
         self.servos = {number: Servo(series) for number in (1, 2, 3)}
         self._master, self._slave = pty.openpty()
         tty.setraw(self._slave)
@@ -82,6 +86,10 @@ class Bus:
     @property
     def degrees(self):
         return [servo.degrees for servo in self.servos.values()]
+
+    @property
+    def goals_deg(self):
+        return [(servo["goal"] - servo.centre) * servo.step_deg for servo in self.servos.values()]
 
     def unplug(self):
         if self._plugged:
@@ -106,6 +114,8 @@ class Bus:
             if servo.garbled:
                 servo.garbled -= 1
                 reply[-1] ^= 0x55
+            self.on_request()
+            time.sleep(self.latency_s)
             os.write(self._master, reply)
 
     def _protocol_1(self, servo, packet):

@@ -1,6 +1,7 @@
 """The neck node on the real SDK, against emulated servos."""
 
 import math
+import signal
 
 import numpy as np
 import pytest
@@ -67,3 +68,15 @@ def test_it_turns_to_a_sound(listener, bus):
     listener.processes.start_node("neck", {"port": bus.port, "orient": True})
     listener.wait(lambda: abs(bus.degrees[0] - 30) < 3 and bus.servos[1]["goal"] == bus.servos[1]["position"])
     assert bus.degrees[2] == 0
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_in_mid_read_holds_the_head(listener, bus, number):
+    client, bus.latency_s = ActionClient(listener.node, LookAt, "look_at"), 0.01
+    listener.processes.start_node("neck", {"port": bus.port, "speed_rad_s": 0.5})
+    listener.wait(lambda: listener.says("neck", "ready") and client.server_is_ready())
+    neck = listener.processes.running.pop("neck")
+    bus.on_request = lambda: bus.degrees[0] > 10 and neck.send_signal(number)
+    SentGoal(client, LookAt.Goal(direction=Vector3(x=-1.0, y=1.0)))
+    listener.wait(lambda: neck.poll() is not None)
+    assert neck.returncode == 0 and 10 < bus.goals_deg[0] < 70  # it was bound for 135 degrees

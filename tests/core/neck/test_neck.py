@@ -56,6 +56,13 @@ def test_it_drops_audio_from_a_moving_neck_and_looks_around_in_silence():
     assert glances[1] is None and glances[0][0] != glances[2][0] and glances[0][2] == 0
 
 
+def test_it_goes_on_listening_after_the_clock_is_set_back():
+    orienter, hearing = Orienter(), Hearing()
+    for time_s in (3600.0, 0.0, 0.05):
+        orienter.add_joints(time_s, np.zeros(3))
+    assert orienter.decide(hearing.hear(binaural(40), 48000, time_s=1.1)) is not None
+
+
 def test_a_sweep_resumes_and_takes_its_truth_from_the_neck_or_from_mocap(tmp_path, monkeypatch):
     monkeypatch.setattr(sweeps, "_SETTLE_S", 0)
     bus, takes = Bus(X), []

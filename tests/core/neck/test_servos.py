@@ -1,5 +1,10 @@
 """The real SDK, over a pseudo-terminal."""
 
+import itertools
+import os
+import signal
+import subprocess
+import sys
 import time
 from contextlib import closing
 
@@ -110,3 +115,68 @@ def test_a_wrong_set_up_is_refused_before_any_torque(rig):
     with pytest.raises(NeckError, match="is model 12"):
         open_neck()
     assert not any(servo["torque"] for servo in bus.servos.values())
+
+
+def test_an_interrupt_in_mid_read_does_not_keep_the_neck_from_holding(rig):
+    bus, open_neck = rig
+    with pytest.raises(KeyboardInterrupt), closing(open_neck(speed_rad_s=0.3)) as neck:
+        neck.move([2.0, 0.7, 0.5])
+        # Ctrl-C is pressed again and again, each time while an answer is on its way.
+        bus.latency_s, bus.on_request = 0.01, lambda: os.kill(os.getpid(), signal.SIGINT)
+        try:
+            neck.read()
+        finally:
+            presses = itertools.count()
+            bus.on_request = lambda: next(presses) < 3 and os.kill(os.getpid(), signal.SIGINT)
+    assert bus.goals_deg == pytest.approx(bus.degrees, abs=3) and max(bus.goals_deg) < 25
+
+
+_SWEEP = """
+import sys, types
+# The sound card is never reached, since the first move is interrupted.
+sys.modules["sounddevice"] = types.SimpleNamespace(check_input_settings=lambda *_, **__: None)
+from soundseek.cli import main
+sys.exit(main(sys.argv[1:]))
+"""
+
+
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, -15), (signal.SIGHUP, -1)]
+)
+def test_a_signal_during_calibrate_record_holds_the_neck(tmp_path, number, status):
+    bus = Bus(RX, latency_s=0.01)
+    command = [sys.executable, "-c", _SWEEP, "calibrate", "record", tmp_path, "--port", bus.port]
+    with subprocess.Popen(command) as child:
+        bus.on_request = lambda: abs(bus.degrees[0]) > 10 and child.send_signal(number)
+        # A later signal may find Python already on its way out.
+        assert child.wait(60) in (status, -number)
+    bus.unplug()
+    assert 10 < abs(bus.goals_deg[0]) < 70  # the first pose is at 140 degrees
+
+
+def test_a_jump_of_the_system_clock_is_no_timeout(rig, monkeypatch):
+    bus, open_neck = rig
+    with closing(open_neck()) as neck:
+        bus.latency_s = 0.002
+        monkeypatch.setattr(time, "time", itertools.count(0, 3600).__next__)
+        assert not neck.read().any()
+
+
+@pytest.mark.parametrize("place", [-1, 4096])
+def test_one_tick_past_the_end_of_the_turn(place):
+    bus = Bus(X)
+    wiring, servo = Wiring(bus.port, servo="XM430-W350"), bus.servos[1]
+    servo.place = place
+    with pytest.raises(NeckError, match="by hand"):
+        Neck(wiring)
+    assert not servo["torque"]
+    servo.place = end = min(max(place, 0), 4095)
+    with closing(Neck(wiring)) as neck:
+        servo.blocked, servo.place = True, place
+        assert np.degrees(neck.read()[0]) == pytest.approx(np.sign(place) * 180, abs=0.1)
+    Neck(wiring).close()
+    assert servo["goal"] == end and servo.place == place
+    servo.place = place + np.sign(place) * 500
+    with pytest.raises(NeckError, match="outside its one turn"):
+        Neck(wiring)
+    bus.unplug()

@@ -23,7 +23,8 @@ class Orienter:
         self._last: tuple[np.ndarray, np.ndarray] | None = None
 
     def add_joints(self, time_s: float, joints_rad: np.ndarray) -> None:
-        if np.abs(joints_rad - self._joints_rad).max() > _STILL_RAD:
+        clock_set_back = time_s < self._still_since_s - WINDOW_S
+        if clock_set_back or np.abs(joints_rad - self._joints_rad).max() > _STILL_RAD:
             self._joints_rad, self._still_since_s = joints_rad, time_s
 
     def decide(self, estimate: Estimate) -> np.ndarray | None:

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from soundseek.errors import InputError, SoundseekError
 from soundseek.neck.kinematics import JOINTS, LIMITS_RAD
 from soundseek.neck.models import MODEL_NUMBER, MODELS, POSITION_MODE, Register
+from soundseek.neck.signals import deferred_signals
 from soundseek.support.parameters import About
 
 REACHED_RAD = math.radians(1.5)
@@ -22,6 +23,10 @@ HOT_C = 70  # the servos shut down at 80
 
 _TRIES = 3
 _SLACK_S = 2.0
+# A pause before a second try. The SDK then discards a late answer, which it would take for the next one.
+_LATE_S = 0.02
+# A servo that holds the end of its turn can read a little beyond it.
+_OVERSHOOT_RAD = math.radians(5)
 # The same bits serve protocol 1's status and the X series' Hardware Error Status.
 _ALARMS = {1: "a wrong voltage", 4: "overheating", 32: "an overload"}
 _ALERT = 128
@@ -50,6 +55,12 @@ class Wiring:
     speed_rad_s: Annotated[float, About("Their top speed", (0.05, 6))] = 1.5
 
 
+class _Port(dynamixel_sdk.PortHandler):
+    def getCurrentTime(self) -> float:
+        """In milliseconds. The SDK's own timeouts run on the system's clock, which can jump."""
+        return time.monotonic() * 1000
+
+
 class Neck:
     """Opening it holds the head where it is. Closing it holds the head too, which would otherwise drop."""
 
@@ -64,7 +75,7 @@ class Neck:
         self._due_s = math.inf
         self._turn = 0
         self._packets = dynamixel_sdk.PacketHandler(self._model.protocol)
-        self._port = dynamixel_sdk.PortHandler(wiring.port)
+        self._port = _Port(wiring.port)
         try:
             if not self._port.setBaudRate(wiring.baud_rate):
                 raise InputError("baud_rate", f"the Dynamixel SDK cannot use {wiring.baud_rate}")
@@ -134,16 +145,23 @@ class Neck:
         return bool(np.abs(joints_rad - self.goal_rad).max() < REACHED_RAD)
 
     def move_and_wait(self, joints_rad: ArrayLike) -> None:
-        self.move(joints_rad)
-        while not self.has_reached(self.read()):
-            time.sleep(0.02)
+        """A signal that ends the program holds the head first."""
+        while True:
+            with deferred_signals() as caught:
+                self.move(joints_rad)
+                while not caught and not self.has_reached(self.read()):
+                    time.sleep(0.02)
+                if not caught:
+                    return
+                self.stop()
 
     def stop(self) -> None:
         """Hold each servo that still answers where it is."""
         self._due_s = math.inf
-        for joint in range(len(JOINTS)):
-            with suppress(NeckError):
-                self._hold(joint, heed_alarms=False)
+        with deferred_signals():
+            for joint in range(len(JOINTS)):
+                with suppress(NeckError):
+                    self._hold(joint, heed_alarms=False)
 
     @property
     def _speed_steps(self) -> int:
@@ -170,6 +188,9 @@ class Neck:
             )
         if model.torque_limit and not self._read(joint, model.torque_limit):
             raise NeckError(f"{name} is limp after an overload or overheating: switch its power off and on")
+        # Switching the torque on renumbers such a position, and the servo would then swing a whole turn.
+        if not self._read(joint, model.torque) and not 0 <= self._position(joint) < model.steps:
+            raise NeckError(f"{name} is just past the end of its turn: move it toward the middle by hand")
         return low, high
 
     def _start(self) -> None:
@@ -184,8 +205,10 @@ class Neck:
         self._exchange(joint, "write", self._model.goal, (step,), heed_alarms)
 
     def _position(self, joint: int, heed_alarms: bool = True) -> int:
-        step = self._exchange(joint, "read", self._model.position, (), heed_alarms)[0]
-        if step >= self._model.steps:
+        model = self._model
+        unsigned = self._exchange(joint, "read", model.position, (), heed_alarms)[0]
+        step = int.from_bytes(unsigned.to_bytes(model.position[1], "little"), "little", signed=True)
+        if max(-step, step - model.steps) * model.step_rad > _OVERSHOOT_RAD:
             raise NeckError(f"{self._name(joint)} is outside its one turn: switch its power off and on")
         return step
 
@@ -199,9 +222,13 @@ class Neck:
         self, joint: int, verb: str, register: Register, values: tuple[int, ...], heed_alarms: bool
     ) -> list[int]:
         call = getattr(self._packets, f"{verb}{register[1]}ByteTxRx")
-        for _ in range(_TRIES):
+        for attempt in range(_TRIES):
+            if attempt:
+                time.sleep(_LATE_S)
             try:
-                *answer, result, error = call(self._port, self._wiring.ids[joint], register[0], *values)
+                # An interrupt in here would leave the SDK's port busy for good, and an answer on its way.
+                with deferred_signals():
+                    *answer, result, error = call(self._port, self._wiring.ids[joint], register[0], *values)
             except IndexError:  # the SDK's way with a status that holds an error and no data
                 continue
             except (OSError, TerminalError) as lost:
