@@ -67,6 +67,17 @@ class Maker:
             self.rows.append((time_s + BLOCK / RATE_HZ, topic, message))
         return self
 
+    def cut(self, number, kept):
+        """Keep a slice of one audio message: of its bytes, its interleaved samples, or its right ear."""
+        message = self.rows[number + (self.layout == "bytes")][2]
+        if self.layout == "ours":
+            message.right = message.right[kept]
+        elif self.layout == "bytes":
+            message.data = message.data[kept]
+        else:
+            message.audio.audio_data.int16_data = message.audio.audio_data.int16_data[kept]
+        return self
+
     def add_odometry(self, time_s, x_m, y_m, yaw_rad):
         turn = self.make("geometry_msgs/Quaternion", 0, 0, np.sin(yaw_rad / 2), np.cos(yaw_rad / 2))
         pose = self.make("geometry_msgs/Pose", self.make("geometry_msgs/Point", x_m, y_m, 0), turn)

@@ -5,15 +5,17 @@ import re
 import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 import soundfile
-from bag_maker import BLOCK, RATE_HZ, START_S, Maker
+from bag_maker import BLOCK, LAYOUTS, RATE_HZ, START_S, Maker
 from spherical_head import binaural, lateral_deg
 
 from soundseek.bags.definitions import OURS
+from soundseek.bags.writing import BagWriter
 from soundseek.hearing import Hearing
 
 SOUND = binaural(40, seconds=3)
@@ -105,6 +107,29 @@ def test_messages_out_of_order(run, tmp_path, layout):
     check(run("replay", maker.write(tmp_path / "bag"))[1])
 
 
+@pytest.mark.parametrize(
+    ("layout", "kept"),
+    [("bytes", np.s_[:-2]), ("bytes", np.s_[:-1]), ("bytes", np.s_[2:]), ("typed", np.s_[1:])],
+)
+def test_a_message_that_ends_in_mid_frame_is_a_gap(run, tmp_path, layout, kept):
+    bag = Maker(layout).add_audio(SOUND).cut(24, kept).write(tmp_path / "bag")
+    check(run("replay", bag)[1], [1, 2.25, 2.5, 2.75, 3])
+
+
+@pytest.mark.parametrize(
+    ("layout", "sample", "words"),
+    [
+        ("bytes", 2, "2 messages end in mid-frame"),
+        ("typed", 1, "mid-frame"),
+        ("ours", 1, "numbers of samples"),
+    ],
+)
+def test_audio_whose_ears_cannot_be_told_apart_is_refused(run, tmp_path, layout, sample, words):
+    maker = Maker(layout).add_audio(SOUND).cut(4, np.s_[:-sample]).cut(50, np.s_[sample:])
+    status, lines, message = run("replay", maker.write(tmp_path / "bag"))
+    assert (status, lines) == (2, []) and words in message
+
+
 @pytest.mark.parametrize("jump_s", [-500, 3600])
 @pytest.mark.parametrize("layout", ["ours", "typed"])
 def test_a_clock_that_jumps(run, tmp_path, layout, jump_s):
@@ -121,6 +146,16 @@ def test_a_file_that_is_cut_off_replays_up_to_there(run, tmp_path, storage):
     os.truncate(file, size := file.stat().st_size * 6 // 10)
     status, lines, _ = run("replay", bag)
     assert status == 0 and 4 < lines[-1]["time_s"] < 7.3 and file.stat().st_size == size
+
+
+def test_a_commit_reaches_the_connection_that_rosbags_writes_through(tmp_path):
+    with closing(BagWriter(tmp_path / "bag", LAYOUTS["ours"].get)) as bag:
+        bag.add_topic("/audio", "soundseek_msgs/msg/Audio")
+        bag.write("/audio", START_S, b"message")
+        with closing(sqlite3.connect(tmp_path / "bag/bag.db3")) as other:
+            assert other.execute("SELECT data FROM messages").fetchall() == []
+            bag.commit()
+            assert other.execute("SELECT data FROM messages").fetchall() == [(b"message",)]
 
 
 _RECORDER = """

@@ -2,8 +2,9 @@
 
 import heapq
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -64,9 +65,10 @@ def audio_blocks(bag: Bag, choice: Choice) -> Iterator[Received]:
                 block = block_of(m.value)
                 yield Received(m.received_s, replace(block, samples=_ears(block.samples, choice)))
         else:
-            pieces = _from_bytes if bag.types[topic] in _BYTES else _from_arrays
+            read = _from_bytes if bag.types[topic] in _BYTES else _from_arrays
+            pieces = _aligned(partial(read, bag, topic, choice))
             stamped = bag.types[topic].endswith("Stamped")
-            yield from _counted(pieces(bag, topic, choice), _STAMPED_GAP_S if stamped else _UNSTAMPED_GAP_S)
+            yield from _counted(pieces, _STAMPED_GAP_S if stamped else _UNSTAMPED_GAP_S)
     except InputError as error:
         if error.args[0] == str(bag.path):
             raise
@@ -102,16 +104,36 @@ def _in_order(messages: Iterable[Message]) -> Iterator[Message]:
     yield from release(np.inf)
 
 
-def _counted(pieces: Iterable[Received], gap_s: float) -> Iterator[Received]:
-    clock, lag_s = None, 0.0
-    for received_s, block in pieces:
+def _aligned(read: Callable[[], Iterator[Received | None]]) -> Iterator[Received | None]:
+    """`read` gives None for a message that ends in mid-frame. A frame is one sample of each channel.
+
+    One such message is damaged, and becomes a gap. Several may come from a sender that splits frames between
+    messages, and then nothing tells which ear a message starts with.
+    """
+    for piece in read():
+        if piece is None and (ragged := sum(other is None for other in read())) > 1:
+            raise InputError(
+                "audio",
+                f"{ragged} messages end in mid-frame, so the left ear cannot be told from the right. "
+                "Check the format and the number of channels, and have the sender publish whole frames",
+            )
+        yield piece
+
+
+def _counted(pieces: Iterable[Received | None], gap_s: float) -> Iterator[Received]:
+    clock, lag_s, after_loss = None, 0.0, False
+    for piece in pieces:
+        if piece is None:
+            after_loss = True
+            continue
+        received_s, block = piece
         check_rate("audio", block.rate_hz)
         if clock is None or clock.rate_hz != block.rate_hz:
             clock = SampleClock(block.rate_hz, gap_s)
         # Stamps that jump while the messages keep coming tell of a clock that was set, and not of a gap.
         if abs(received_s - block.time_s - lag_s) > 2 * _REORDERED_S:
             lag_s = received_s - block.time_s
-        counted = clock.stamp(block.samples, block.time_s + lag_s)
+        counted, after_loss = clock.stamp(block.samples, block.time_s + lag_s, after_loss), False
         yield Received(received_s, replace(counted, time_s=counted.time_s - lag_s))
 
 
@@ -121,7 +143,7 @@ def _piece(message: Message, samples: np.ndarray, rate_hz: int) -> Received:
     return Received(message.received_s, Block(samples, rate_hz, -1, time_s))
 
 
-def _from_arrays(bag: Bag, topic: str, choice: Choice) -> Iterator[Received]:
+def _from_arrays(bag: Bag, topic: str, choice: Choice) -> Iterator[Received | None]:
     for message in _in_order(bag.messages([topic])):
         audio = getattr(message.value, "audio", message.value)
         if audio.info.format not in _TYPED_ARRAYS or audio.info.channels < 1:
@@ -129,10 +151,13 @@ def _from_arrays(bag: Bag, topic: str, choice: Choice) -> Iterator[Received]:
                 topic, f"format {audio.info.format} in {audio.info.channels} channels is unknown"
             )
         values = getattr(audio.audio_data, _TYPED_ARRAYS[audio.info.format])
-        yield _piece(message, _ears(_frames(values, audio.info.channels), choice), audio.info.rate)
+        if len(values) % audio.info.channels:
+            yield None
+        else:
+            yield _piece(message, _ears(_frames(values, audio.info.channels), choice), audio.info.rate)
 
 
-def _from_bytes(bag: Bag, topic: str, choice: Choice) -> Iterator[Received]:
+def _from_bytes(bag: Bag, topic: str, choice: Choice) -> Iterator[Received | None]:
     form = choice.format or _announced_format(bag, topic)
     messages = _in_order(bag.messages([topic]))
     if form.lower() in ("mp3", "flac"):
@@ -141,14 +166,15 @@ def _from_bytes(bag: Bag, topic: str, choice: Choice) -> Iterator[Received]:
     if not (match := _PCM.fullmatch(form.upper())):
         raise InputError(topic, f"its format is {form}. Pass --audio-format as mp3, or such as S16LE:48000:2")
     sample, rate_hz, channels = match[1], int(match[2]), int(match[3])
-    width, rest = int(sample[1:].rstrip("LBE")) // 8, b""
+    width = int(sample[1:].rstrip("LBE")) // 8
     for message in messages:
-        data = rest + _bytes_of(message.value)
+        data = _bytes_of(message.value)
         if data.startswith(b"RIFF"):
             data = data[data.find(b"data") + 8 :]
-        whole = len(data) - len(data) % (width * channels)
-        rest = data[whole:]
-        yield _piece(message, _ears(_frames(_unpack(data[:whole], sample, width), channels), choice), rate_hz)
+        if len(data) % (width * channels):
+            yield None
+        else:
+            yield _piece(message, _ears(_frames(_unpack(data, sample, width), channels), choice), rate_hz)
 
 
 def _bytes_of(value: Any) -> bytes:
@@ -198,9 +224,7 @@ def _unpack(data: bytes, sample: str, width: int) -> np.ndarray:
 
 def _frames(values: np.ndarray, channels: int) -> np.ndarray:
     """Interleaved samples as float32 (channels, n), with full scale at 1."""
-    frames = (
-        values[: len(values) - len(values) % channels].reshape(-1, channels).T.astype(np.float32, order="C")
-    )
+    frames = values.reshape(-1, channels).T.astype(np.float32, order="C")
     if values.dtype.kind != "f":
         frames *= np.float32(2.0 ** (1 - 8 * values.dtype.itemsize))
     return frames - 1 if values.dtype.kind == "u" else frames

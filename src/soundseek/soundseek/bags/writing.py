@@ -35,6 +35,11 @@ _LATCHED = Qos(
 )
 
 
+def _connection_of(writer: Writer) -> sqlite3.Connection:
+    """rosbags commits only as it closes. This is not public, so pyproject.toml bounds its version."""
+    return cast(Any, writer.storage).conn
+
+
 class BagWriter:
     """What was written before the last `commit` is safe. `read_definition` gives a type's .msg text."""
 
@@ -50,8 +55,7 @@ class BagWriter:
         self._connections: dict[str, Connection] = {}
         with self._naming_faults():
             self._writer.open()
-            # The library itself commits only as it closes.
-            self._database: sqlite3.Connection = cast(Any, self._writer.storage).conn
+            self._database = _connection_of(self._writer)
             # A commit then need not wait for the disk.
             self._database.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")
 
