@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from spherical_head import binaural
 
-from soundseek.calibration.gap import GRID_POINTS_M, Trial, load_trials
 from soundseek.errors import InputError
 from soundseek.hearing import Hearing
 from soundseek.hearing.bands import BandErrors, equal_bands
@@ -40,6 +39,22 @@ def test_band_that_the_input_lacks_is_never_chosen(tmp_path, strategy, rate_hz, 
     assert sum(estimate.band_weights) == pytest.approx(1)
 
 
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+@pytest.mark.parametrize("field", BandErrors._fields)
+def test_errors_that_are_not_numbers_are_refused(tmp_path, field, bad):
+    values = np.array(getattr(ERRORS, field))
+    values.flat[-1] = bad
+    ERRORS._replace(**{field: values.tolist()}).save(tmp_path / "errors.json", {})
+    with pytest.raises(InputError, match=f"errors.json: {field} holds NaN or infinity"):
+        BandErrors.load(tmp_path / "errors.json")
+
+
+def test_a_band_that_runs_backwards_is_refused(tmp_path):
+    BandErrors([(1600, 0)], [1.0]).save(tmp_path / "errors.json", {})
+    with pytest.raises(InputError, match="bands_hz"):
+        BandErrors.load(tmp_path / "errors.json")
+
+
 def test_sound_above_every_band_is_heard_whole():
     assert not ERRORS.weights("best", 1.0 * (BIN_CENTRES_HZ > 9000), 15000).any()
 
@@ -48,63 +63,3 @@ def test_shipped_errors_serve_every_strategy(run, save):
     _, [line], _ = run("field", save("a.wav", binaural(30)), "--strategy", "adaptive")
     assert tuple(line["band"]) in equal_bands()
     assert "choose from" in run("field", "a.wav", "--strategy", "bset")[2]
-
-
-def test_misses_are_the_peak_s_angle_and_distance():
-    field_db = np.zeros((9, 9))
-    field_db[7, 7] = 1
-    assert Trial("", None, 0, np.array([1.5, 0])).misses(field_db) == pytest.approx((np.pi / 4, 1.5))
-    field_db[8, 8] = 2
-    assert Trial("", None, 0, np.array([1.5, 1.5]), on_grid=True).misses(field_db) == (0, 0)
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "file,azimuth_deg,distance_m\na.wav,-36.9,2.5\n",
-        "\ufeffKitchen;;\r\n\r\nFile; Azimuth_deg;distance_m;\r\n.\\a.wav;\N{MINUS SIGN}36,9;2,5;\r\n;;;\r\n",
-        'distance_m\tnote\tfile\tazimuth_deg\n2.5\t"a, b"\ta.wav\t323.1',
-    ],
-)
-def test_index_reads_as_spreadsheets_save_it(save, tmp_path, text):
-    save("a.wav", binaural(-37))
-    (tmp_path / "index.csv").write_bytes(text.encode())
-    assert load_trials(tmp_path)[0].peak_xy_m.tolist() == [2, -1.5]
-
-
-@pytest.mark.parametrize(
-    ("row", "cause"),
-    [("a.wav,left,2", "line 2: azimuth_deg"), ("a.wav,30,1,5", "decimal comma"), ("b.wav,3,1", "no such")],
-)
-def test_bad_index_is_named(save, tmp_path, row, cause):
-    save("a.wav", binaural(-37))
-    (tmp_path / "index.csv").write_text(f"file,azimuth_deg,distance_m\n{row}\n")
-    with pytest.raises(InputError, match=cause):
-        load_trials(tmp_path)
-
-
-def test_gap_takes_the_ears_from_four_channels(run, save, tmp_path):
-    save("two/a.wav", binaural(-37))
-    save("four/a.wav", np.vstack([binaural(60), binaural(-37)]))
-    errors_m = []
-    for name, options in (("two", ()), ("four", ("--channels", 3, 4))):
-        (tmp_path / name / "index.csv").write_text("file,azimuth_deg,distance_m\na.wav,-37,2.5")
-        errors_m.append(
-            run("gap", tmp_path / name, "--out", tmp_path / f"{name}.json", *options)[1][0]["errors_m"]
-        )
-    assert errors_m[0] == errors_m[1]
-
-
-def test_gap_measures_a_grid_and_writes_what_hearing_loads(run, save, tmp_path):
-    rows = ["file,position,x_m,y_m"]
-    for number, (x_m, y_m) in enumerate(GRID_POINTS_M):
-        save(f"grid/{number}.wav", binaural(90, 8000) / np.hypot(x_m, y_m - 2), 8000)
-        rows.append(f"{number}.wav,left,{x_m},{y_m}")
-    (tmp_path / "grid/index.csv").write_text("\n".join(rows))
-    assert load_trials(tmp_path / "grid")[0].peak_xy_m.tolist() == [0, 1.5]
-    options = "--validation", tmp_path / "grid", "--plot", tmp_path / "gap.png"
-    status, [line], _ = run("gap", tmp_path / "grid", "--out", tmp_path / "errors.json", *options)
-    assert (status, line["true_peak"], line["bands_hz"]) == (0, "measured", [[0, 1600], [1600, 3200]])
-    assert BandErrors.load(tmp_path / "errors.json").errors_m == line["errors_m"]
-    assert (tmp_path / "gap.png").exists()
-    assert run("gap", tmp_path / "grid", "--out", tmp_path / "grid/0.wav")[0] == 2

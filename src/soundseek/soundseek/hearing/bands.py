@@ -67,11 +67,14 @@ class BandErrors(NamedTuple):
             )
         except OSError as error:
             raise InputError(path, str(error.strerror)) from error
-        except (KeyError, TypeError, ValueError) as error:
+        except (KeyError, OverflowError, TypeError, ValueError) as error:
             raise InputError(path, f"not band errors that `soundseek gap` wrote ({error!r})") from error
-        sensible = (
-            all(0 < error < np.inf for error in errors.errors_m) and errors.alpha >= 0 and errors.beta >= 0
-        )
+        for name, values in errors._asdict().items():
+            if not np.isfinite(values).all():
+                raise InputError(path, f"{name} holds NaN or infinity")
+        if not all(0 <= low < high for low, high in bands_hz):
+            raise InputError(path, "each of bands_hz must run from 0 or more up to a higher frequency")
+        sensible = all(error > 0 for error in errors.errors_m) and errors.alpha >= 0 and errors.beta >= 0
         if not (sensible and len(errors.errors_m) == len(bands_hz) > 0):
             raise InputError(
                 path, "it needs one positive error for each band, and alpha and beta of 0 or more"
