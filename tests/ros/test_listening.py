@@ -3,6 +3,7 @@
 import ipaddress
 import json
 import signal
+import sys
 from collections import defaultdict
 from pathlib import Path
 
@@ -10,6 +11,7 @@ import numpy as np
 import pytest
 import soundfile
 from rclpy.qos import qos_profile_sensor_data
+from read_only import UNPRIVILEGED, locked_home
 from visualization_msgs.msg import Marker
 
 from rig.listening import knocks_from
@@ -83,6 +85,13 @@ def test_a_file_stands_in_for_the_device_and_the_doctor_examines_it(listener, tm
     assert "afp cannot receive /soundseek/audio" in findings["qos"]
     assert "no transform joins odom and base_link" in findings["bridge"]
     assert "nothing comes on /scan_filtered" in findings["bridge"]
+
+
+def test_a_node_runs_with_a_home_that_cannot_be_written(listener, tmp_path):
+    command = [*UNPRIVILEGED, sys.executable, "-m", "soundseek_afp.node"]
+    listener.processes.start("afp", command, TMPDIR=str(tmp_path), **locked_home(tmp_path / "home"))
+    listener.wait(lambda: listener.says("afp", "no audio"))
+    assert list(tmp_path.glob("soundseek-user-*/ros_log_dir/*.log"))
 
 
 def udp_addresses(pid):
