@@ -2,7 +2,7 @@
 
 import time
 from collections import deque
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -45,6 +45,7 @@ class CaptureNode(SoundseekNode):
         )
         self._stamps = SampleClock(self._source.rate_hz)
         self._gap_s = -_GAP_REPORTED_S
+        self._offset_s = 0.0
         self.every(_TEND_S, self._source.tend)
 
     def health(self) -> Health:
@@ -67,11 +68,17 @@ class CaptureNode(SoundseekNode):
         while self._chunks:
             frames, monotonic_s, after_loss = self._chunks.popleft()
             gaps = self._stamps.gaps
-            taken_s = self.now_s() - (time.monotonic() - monotonic_s)
-            block = self._stamps.stamp(self._channels.apply(frames), taken_s, after_loss)
+            # Counted on the steady clock, so that a jump of the system's is not taken for lost audio.
+            block = self._stamps.stamp(self._channels.apply(frames), monotonic_s, after_loss)
             if self._stamps.gaps > gaps:
                 self._gap_s = time.monotonic()
-            self._publisher.publish(audio_message(block))
+            self._publisher.publish(audio_message(replace(block, time_s=self._ros_time_s(block.time_s))))
+
+    def _ros_time_s(self, monotonic_s: float) -> float:
+        """The clocks' offset changes only as far as it must, so that a slow reading adds no jitter."""
+        before_s, now_s, after_s = time.monotonic(), self.now_s(), time.monotonic()
+        self._offset_s = min(max(self._offset_s, now_s - after_s), now_s - before_s)
+        return monotonic_s + self._offset_s
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ from importlib import import_module
 from pathlib import Path
 
 from ament_index_python.packages import get_package_share_path
+from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import NameValidationException
 from rclpy.node import Node
 from rclpy.qos import DurabilityPolicy, QoSProfile, ReliabilityPolicy
@@ -25,6 +26,8 @@ TOPICS = (
 
 _COMMIT_EVERY_S = 0.5
 _DEPTH = 200
+# Bags are read in the order of their times, so these must not follow a system clock that is set back.
+_UNIX_FROM_STEADY_S = time.time() - time.monotonic()
 
 
 def record(folder: Path, namespace: str, more: Sequence[str], duration_s: float) -> int:
@@ -43,7 +46,7 @@ def record(folder: Path, namespace: str, more: Sequence[str], duration_s: float)
                 waiting.difference_update([topic for topic in waiting if _subscribe(node, bag, topic)])
                 bag.commit()
 
-            node.create_timer(_COMMIT_EVERY_S, tend)
+            node.create_timer(_COMMIT_EVERY_S, tend, clock=Clock(clock_type=ClockType.STEADY_TIME))
             complain(f"recording into {folder}")
             session.spin_until(session.interrupted.is_set, duration_s, poll_s=0.2)
         if missing := waiting & {node.resolve_topic_name(topic) for topic in ("audio", *more)}:
@@ -76,7 +79,7 @@ def _subscribe(node: Node, bag: BagWriter, topic: str) -> bool:
 
 
 def _write(bag: BagWriter, topic: str, raw: bytes) -> None:
-    bag.write(topic, time.time(), raw)
+    bag.write(topic, _UNIX_FROM_STEADY_S + time.monotonic(), raw)
 
 
 def _definition(kind: str) -> str:
