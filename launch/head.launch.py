@@ -6,7 +6,8 @@ from launch_ros.actions import Node
 
 from launch import Action, LaunchDescription
 from soundseek.support.parameters import Config
-from soundseek_bringup.launching import TRUTHS, argument, describe, microphone_arguments
+from soundseek_bringup.launching import argument, describe, microphone_arguments
+from soundseek_bringup.plan import TRUTHS
 
 
 def ears(_given: Mapping[str, str], _config: Config) -> list[Action]:

@@ -2,12 +2,8 @@
 
 from launch import LaunchDescription
 from soundseek_bringup.launching import argument, describe
+from soundseek_bringup.plan import SIM_ARGUMENTS, SIM_NODES
 
 
 def generate_launch_description() -> LaunchDescription:
-    arguments = [
-        argument("map", "", "A ROS map's YAML or a HouseExpo JSON. Empty generates a building."),
-        argument("sound", "", "A recording for the source to play. Empty is a ringing phone."),
-        argument("seed", "0", "Chooses the building, the source and the start."),
-    ]
-    return describe(["robot", "afp", "seek", "bridge", "guard"], arguments, simulated=True)
+    return describe(SIM_NODES, [argument(*own) for own in SIM_ARGUMENTS], simulated=True)

@@ -15,5 +15,8 @@ setup(
             for folder in ("launch", "config", "config/microphones", "config/robots")
         ),
     ],
-    entry_points={"soundseek.checks": ["ros = soundseek_bringup.checks:examine"]},
+    entry_points={
+        "soundseek.checks": ["ros = soundseek_bringup.checks:examine"],
+        "soundseek.commands": ["simulation = soundseek_bringup.command:register"],
+    },
 )

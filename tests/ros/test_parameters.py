@@ -5,12 +5,14 @@ import re
 from pathlib import Path
 
 import pytest
+from rclpy.node import Node
 
 from soundseek.errors import InputError
 from soundseek.support.parameters import fields_of
 from soundseek_bringup.plan import configure, profiles
 from soundseek_ros import network
 from soundseek_ros.config import NODES, read_config
+from soundseek_ros.node import ros_session
 from soundseek_ros.parameters import settings_of
 from soundseek_ros.processes import MODULES
 
@@ -51,8 +53,14 @@ def test_a_bad_value_is_refused_with_what_is_allowed(values, words):
 @pytest.mark.parametrize(
     ("text", "words"),
     [
-        ("brigde: {ros__parameters: {}}", "no node is called"),
-        ("bridge: {ros_parameters: {}}", "ros__parameters"),
+        ("/soundseek/brigde: {ros__parameters: {radius_m: 0.3}}", "no node is called"),
+        ("/**: {ros__parameters: {sped_m_s: 0.1}}", "no node has a parameter called sped_m_s"),
+        ("/soundseek/bridge: {ros_parameters: {radius_m: 0.3}}", "ros__parameters"),
+        ("/soundseek/bridge:\n  ros__parameters:\n  # speed_m_s: 0.1", "no values"),
+        ("bridge: {ros__parameters: {speed_m_s: 0.1}}", "Write /soundseek/bridge"),
+        ("/robot1/bridge: {ros__parameters: {speed_m_s: 0.1}}", "none of its sections"),
+        *((text, "mine.yaml: it sets no") for text in ("", "\n", "# slow", "---", "{}")),
+        ("/soundseek/bridge: {ros__parameters: {}}", "it sets no parameter"),
         ("[", "cannot read"),
     ],
 )
@@ -68,11 +76,45 @@ def test_the_commands_and_the_node_have_the_same_neck_by_default():
 
 
 def test_a_users_file_overrides_the_profile_and_an_argument_overrides_both(tmp_path):
-    (tmp_path / "mine.yaml").write_text("/robot1/bridge: {ros__parameters: {radius_m: 0.4, backend: nav2}}")
+    (tmp_path / "mine.yaml").write_text("/**/bridge: {ros__parameters: {radius_m: 0.4, backend: nav2}}")
     bridge = configure({"robot": "stretch4", "config": str(tmp_path / "mine.yaml"), "backend": "cmd_vel"})[
         "bridge"
     ]
     assert (bridge["radius_m"], bridge["driver"], bridge["backend"]) == (0.4, "stretch4", "cmd_vel")
+
+
+FLEET = """
+/**: {ros__parameters: {speed_m_s: 0.2, radius_m: 0.3, use_sim_time: false}}
+/robot1/bridge: {ros__parameters: {speed_m_s: 0.05}}
+/robot1/bridge: {ros__parameters: {base_frame: one}}
+robot2:
+  bridge: {ros__parameters: {speed_m_s: 0.25, base_frame: two}}
+/*/bridge: {ros__parameters: {turn_rate_rad_s: 0.3}}
+/lab/**/bridge: {ros__parameters: {map_topic: /lab/map}}
+/robot2/*: {ros__parameters: {speed_m_s: 0.15}}
+/soundseek/bridge: {ros__parameters: {radius_m: 0.5}}
+"""
+
+
+@pytest.mark.parametrize("namespace", ["robot1", "/robot2", "robot11", "lab", "lab/robot1", "soundseek", "/"])
+def test_each_robot_gets_what_ros_itself_would_give_it(tmp_path, namespace):
+    (file := tmp_path / "fleet.yaml").write_text(FLEET)
+    with ros_session(["--ros-args", "--params-file", str(file)]) as session:
+        node = Node("bridge", namespace=namespace, automatically_declare_parameters_from_overrides=True)
+        session.executor.add_node(node)
+        defaults = configure({})
+        expected = {name: node.get_parameter_or(name).value for name in defaults["bridge"]}
+    expected = {name: value for name, value in expected.items() if value is not None}
+    config = configure({"config": str(file), "namespace": namespace})
+    assert "radius_m" in expected and config == defaults | {"bridge": defaults["bridge"] | expected}
+
+
+def test_the_profiles_and_a_file_for_the_default_namespace_serve_any_other(tmp_path):
+    (tmp_path / "mine.yaml").write_text("/soundseek/bridge: {ros__parameters: {speed_m_s: 0.1}}")
+    bridge = configure({"robot": "stretch4", "config": str(tmp_path / "mine.yaml"), "namespace": "a"})[
+        "bridge"
+    ]
+    assert (bridge["speed_m_s"], bridge["driver"]) == (0.1, "stretch4")
 
 
 def test_a_node_with_a_mistyped_parameter_ends_with_one_line(listener):

@@ -1,13 +1,43 @@
 """Which nodes a launch file starts, and with what. It needs no launch_ros, so that tests can run anywhere."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from ament_index_python.packages import get_package_prefix, get_package_share_path
+from ament_index_python.packages import get_package_share_path
 
 from soundseek.errors import InputError
 from soundseek.support.parameters import Config
-from soundseek_ros.config import DEFAULTS, read_config
+from soundseek_ros.config import NAMESPACE, read_config
+
+TRUTHS = ["true", "false"]
+
+
+class Argument(NamedTuple):
+    name: str
+    default: str
+    description: str
+    choices: list[str] | None = None
+
+
+# sim.launch.py and `soundseek sim` both start from these.
+SIM_NODES = ("robot", "afp", "seek", "bridge", "guard")
+SIM_ARGUMENTS = (
+    Argument("map", "", "A ROS map's YAML or a HouseExpo JSON. Empty generates a building."),
+    Argument("sound", "", "A recording for the source to play. Empty is a ringing phone."),
+    Argument("seed", "0", "Chooses the building, the source and the start."),
+)
+
+
+def shared_arguments(simulated: bool, namespace: str = NAMESPACE) -> list[Argument]:
+    return [
+        Argument("config", "", "A parameter file of your own, over the defaults and the profiles."),
+        Argument("namespace", namespace, "The namespace of soundseek's nodes and topics."),
+        Argument("use_sim_time", str(simulated).lower(), "Take the time from /clock.", TRUTHS),
+        Argument("network", "host", "Who can reach the topics, the live audio among them.", ["host", "lan"]),
+        Argument("rviz", "false", "Start RViz.", TRUTHS),
+        Argument("record", "", "A new folder for a bag of the run, audio included."),
+    ]
 
 
 def config_folder() -> Path:
@@ -21,13 +51,13 @@ def profiles(kind: str) -> list[str]:
 
 def configure(arguments: Mapping[str, str]) -> Config:
     """Each node's parameters: the defaults, then the profiles, the user's file and the launch arguments."""
-    files = [DEFAULTS]
+    files = []
     for name, kind in (("microphone", "microphones"), ("robot", "robots")):
         if arguments.get(name):
             files.append(config_folder() / kind / f"{arguments[name]}.yaml")
     if arguments.get("config"):
         files.append(Path(arguments["config"]).expanduser())
-    config = read_config(*files)
+    config = read_config(*files, namespace=arguments.get("namespace", NAMESPACE))
     if arguments.get("file"):
         config["capture"]["file"] = arguments["file"]
     if arguments.get("learn"):
@@ -51,12 +81,30 @@ def configure(arguments: Mapping[str, str]) -> Config:
         if not arguments["seed"].isdecimal():
             raise InputError("seed", f"must be a whole number, not {arguments['seed']!r}")
         config["robot"].update(seed=int(arguments["seed"]), map=arguments["map"], sound=arguments["sound"])
+        # It reaches the wheels over USB, so no ROS domain would keep it from them.
+        if config["bridge"]["backend"] == "stretch_body":
+            raise InputError(arguments["config"], "its backend, stretch_body, would drive the real robot")
     return config
 
 
-def record_command(arguments: Mapping[str, str]) -> list[str]:
+def node_parameters(nodes: Sequence[str], arguments: Mapping[str, str], config: Config) -> Config:
+    """Each node to start, and all that it is given."""
+    names = [*nodes, *["online"] * bool(arguments.get("learn"))]
+    return {name: config.get(name, {}) | clock_parameter(arguments) for name in names}
+
+
+def clock_parameter(arguments: Mapping[str, str]) -> dict[str, bool]:
+    return {"use_sim_time": arguments["use_sim_time"] == "true"}
+
+
+def rviz_arguments(parameters: Config) -> list[str]:
+    frame = parameters["bridge"]["world_frame"] if "bridge" in parameters else "ears"
+    return ["-d", str(config_folder() / "soundseek.rviz"), "-f", frame]
+
+
+def record_arguments(arguments: Mapping[str, str]) -> list[str]:
+    """Those of the `soundseek` command."""
     folder = Path(arguments["record"]).expanduser().absolute()
     if folder.exists():
         raise InputError(folder, "it exists. Give a new folder")
-    command = get_package_prefix("soundseek") + "/bin/soundseek"
-    return [command, "record", str(folder), "--namespace", arguments["namespace"]]
+    return ["record", str(folder), "--namespace", arguments["namespace"]]

@@ -3,19 +3,22 @@
 from pathlib import Path
 
 from soundseek.errors import InputError
-from soundseek.support.parameters import Config, read_sections
+from soundseek.support.parameters import ANY_NODE, NAMESPACE, Config, read_sections, values_for
 
-NAMESPACE = "soundseek"
 DEFAULTS = Path(__file__).with_name("defaults.yaml")
 NODES = ("capture", "afp", "seek", "bridge", "neck", "online", "robot", "play")
 
 
-def read_config(*files: Path) -> Config:
-    """A later file overrides an earlier one."""
-    config: Config = {node: {} for node in NODES}
+def read_config(*files: Path, namespace: str = NAMESPACE) -> Config:
+    """The defaults, and over them what each file in turn gives the nodes in `namespace`."""
+    config = read_sections(DEFAULTS)
+    known = {"use_sim_time"}.union(*config.values())
     for file in files:
-        for node, values in read_sections(file).items():
-            if node not in config:
-                raise InputError(file, f"no node is called {node}. The nodes are {', '.join(NODES)}")
-            config[node].update(values)
+        sections = read_sections(file, namespace)
+        if unknown := sections.keys() - {*NODES, ANY_NODE}:
+            raise InputError(file, f"no node is called {min(unknown)}. The nodes are {', '.join(NODES)}")
+        if unknown := sections.get(ANY_NODE, {}).keys() - known:
+            raise InputError(file, f"no node has a parameter called {min(unknown)}")
+        for node, values in config.items():
+            values.update(values_for(sections, node, values))
     return config

@@ -7,14 +7,14 @@ from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.node import Node
 
 from soundseek.support.parameters import Settings, fields_of, validate
-from soundseek_ros.config import DEFAULTS, read_config
+from soundseek_ros.config import read_config
 
 _ROS_OWN = ("use_sim_time", "start_type_description_service", "qos_overrides.")
 
 
 def settings_of(kind: type[Settings], node_name: str, given: Mapping[str, Any]) -> Settings:
     """What was given, over config/defaults.yaml."""
-    return validate(kind, node_name, read_config(DEFAULTS)[node_name] | dict(given))
+    return validate(kind, node_name, read_config()[node_name] | dict(given))
 
 
 def declare(node: Node, kind: type[Settings], node_name: str) -> Settings:

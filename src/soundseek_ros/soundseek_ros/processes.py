@@ -1,4 +1,4 @@
-"""Nodes as child processes, in a ROS domain of their own, for the demo, the tests and the benchmarks."""
+"""Nodes as child processes, in a ROS domain of their own, for simulations, tests and benchmarks."""
 
 import ctypes
 import json
@@ -7,7 +7,7 @@ import signal
 import socket
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -71,14 +71,14 @@ class Processes:
 
     def start_node(self, name: str, parameters: Mapping[str, Any], **environment: str) -> None:
         """`name` is one of MODULES. As `namespace/name`, the node runs in that namespace."""
-        namespace, _, node = name.rpartition("/")
+        namespace, slash, node = name.rpartition("/")
         command = [
             sys.executable,
             "-m",
             MODULES[node],
             "--ros-args",
             "-r",
-            f"__ns:=/{namespace or NAMESPACE}",
+            f"__ns:=/{namespace.strip('/') if slash else NAMESPACE}",
         ]
         for key, value in parameters.items():
             # Quoted, or ROS would read a text such as 12 or no as a number or a truth.
@@ -113,13 +113,13 @@ class Processes:
     def log(self, name: str) -> str:
         return self._log_file(name).read_text()
 
-    def check(self) -> None:
-        """Raise if a child has ended."""
+    def check(self, optional: Collection[str] = ()) -> None:
+        """Raise if a child has ended that is not optional."""
         for name, child in self.running.items():
-            if child.poll() is not None:
+            if child.poll() is not None and name not in optional:
                 raise SoundseekError(
                     f"{name} ended with status {child.returncode}:\n{self.log(name)[-2000:]}"
                 )
 
     def _log_file(self, name: str) -> Path:
-        return self.folder / f"{name.replace('/', '-')}.log"
+        return self.folder / f"{name.strip('/').replace('/', '-')}.log"

@@ -1,7 +1,8 @@
 """Settings: the fields of one dataclass, each annotated with an `About`, and ROS's files of their values."""
 
 import difflib
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
@@ -13,7 +14,11 @@ from soundseek.support.files import within_limit
 
 Settings = TypeVar("Settings")
 Config = dict[str, dict[str, Any]]
+_Section = tuple[str, dict[str, Any]]  # a node's full name, which may hold wildcards, and its values
 
+NAMESPACE = "soundseek"
+ANY_NODE = "*"
+_VALUES = "ros__parameters"
 _KINDS = {bool: "true or false", int: "a whole number", float: "a number", str: "text"}
 
 
@@ -75,19 +80,72 @@ def validate(kind: type[Settings], node_name: str, given: Mapping[str, Any]) -> 
     return kind(**values)
 
 
-def read_sections(file: Path) -> Config:
-    """Each node's parameters, whatever its namespace."""
-    try:
-        sections = yaml.safe_load(within_limit(file, 1).read_bytes()) or {}
-    except (OSError, yaml.YAMLError) as error:
-        raise InputError(file, f"cannot read this parameter file: {error}") from error
-    if not isinstance(sections, dict):
-        raise InputError(file, "expected sections such as /soundseek/bridge")
+def read_sections(file: Path, namespace: str = NAMESPACE) -> Config:
+    """The parameters of each node in `namespace`, and under ANY_NODE those whose section ends in a wildcard.
+
+    Names match as in ROS, and a later section overrides an earlier one. But a file that is written for the
+    default namespace alone, as the profiles are, serves any other too.
+    """
+    sections, namespace = _sections_in(file), f"/{namespace.strip('/')}".rstrip("/")
+    if not any(values for _, values in sections):
+        raise InputError(file, "it sets no parameter. Fill it in, or leave it out to take the defaults")
+    if all(_reaches(name, f"/{NAMESPACE}") for name, _ in sections):
+        namespace = f"/{NAMESPACE}"
     config: Config = {}
-    for name, section in sections.items():
-        match section:
-            case {"ros__parameters": dict(values), **rest} if not rest:
-                config.setdefault(str(name).rpartition("/")[2], {}).update(values)
-            case _:
-                raise InputError(file, f"{name} must hold one key, ros__parameters, and values under it")
+    for name, values in sections:
+        space, _, node = name.rpartition("/")
+        if _reaches(name, namespace):
+            if node in ("*", "**"):
+                node = ANY_NODE
+                config = {other: _without(earlier, values) for other, earlier in config.items()}
+            config.setdefault(node, {}).update(values)
+        elif not space:
+            raise InputError(file, f"{name} is outside the nodes' namespace. Write {namespace}{name}")
+    if not config:
+        names = ", ".join(name for name, _ in sections)
+        raise InputError(
+            file, f"none of its sections is for the namespace {namespace or '/'}. It has {names}"
+        )
     return config
+
+
+def values_for(config: Config, node: str, known: Collection[str]) -> dict[str, Any]:
+    """A node's own parameters, over those for any node whose names are `known` to it."""
+    shared = {name: value for name, value in config.get(ANY_NODE, {}).items() if name in known}
+    return shared | config.get(node, {})
+
+
+def _without(values: Mapping[str, Any], names: Collection[str]) -> dict[str, Any]:
+    return {name: value for name, value in values.items() if name not in names}
+
+
+def _reaches(section: str, namespace: str) -> bool:
+    """Whether it names a node in this namespace. `*` stands for one name, and `**` for any number."""
+    names = section.split("/")[1:]
+    pattern = "".join({"*": "/[^/]+", "**": "(/[^/]+)*"}.get(name, re.escape(f"/{name}")) for name in names)
+    return bool(re.fullmatch(pattern, f"{namespace}/{names[-1]}"))
+
+
+def _sections_in(file: Path) -> list[_Section]:
+    try:
+        # As a tree, since loading it would keep only the last of two sections with one name.
+        tree = yaml.compose(within_limit(file, 1).read_bytes(), yaml.SafeLoader)
+        return list(_sections_under(file, "", tree)) if tree and tree.value else []
+    except (OSError, RecursionError, ValueError, yaml.YAMLError) as error:
+        raise InputError(file, f"cannot read this parameter file: {error}") from error
+
+
+def _sections_under(file: Path, name: str, tree: yaml.Node) -> Iterator[_Section]:
+    """A name may be spread over several levels, such as robot1, and bridge under that."""
+    if not isinstance(tree, yaml.MappingNode):
+        raise InputError(file, f"{name or 'it'} is not within a section such as /soundseek/bridge: {_VALUES}")
+    reader = yaml.SafeLoader("")
+    reader.flatten_mapping(tree)
+    for key, branch in tree.value:
+        if key.value != _VALUES or not name:
+            yield from _sections_under(file, f"{name}/{str(key.value).strip('/')}", branch)
+        elif isinstance(branch, yaml.MappingNode):
+            values = reader.construct_mapping(branch, deep=True)
+            yield name, {str(parameter): value for parameter, value in values.items()}
+        else:
+            raise InputError(file, f"{name} has no values under {_VALUES}")
