@@ -10,9 +10,9 @@ INSTALL := $(PIP) -r requirements/ros-$(ROS).txt --editable
 # Runs a command with the venv active and the workspace sourced.
 RUN := scripts/in-workspace
 COLCON := $(RUN) --underlay python -m colcon --log-base build/log build --event-handlers desktop_notification-
-PACKAGING := $(wildcard src/*/package.xml src/*/setup.py src/soundseek_msgs/*/*.* launch/*.py config/*/*)
+PACKAGING := $(wildcard src/*/package.xml src/*/setup.py src/soundseek_msgs/*/*.* launch/*.py config/*.* config/*/*)
 
-.PHONY: build demo demo-gazebo test test-system test-oldest lint clean
+.PHONY: build demo demo-gazebo sim test test-system test-oldest lint clean
 .NOTPARALLEL:
 
 ## What a robot needs: the core and the nodes, with no simulator and no torch.
@@ -27,6 +27,10 @@ demo: $(DONE)/sim build
 demo-gazebo: $(DONE)/sim build build/gazebo/done
 	@$(RUN) python -m soundseek_simbridge.demo --gazebo build/gazebo $(ARGS)
 
+## The simulated stack, until Ctrl-C. ARGS takes those of sim.launch.py, such as ARGS="seed:=3".
+sim: $(DONE)/sim build
+	@$(RUN) python -m soundseek sim $(ARGS)
+
 # The ROS tests mostly wait for a slow robot, so several files run at once.
 test: $(DONE)/dev $(DONE)/stand-ins build
 	$(RUN) python -m pytest --ignore tests/system --numprocesses 3 --dist loadfile $(ARGS)
@@ -36,11 +40,9 @@ test-system: $(DONE)/dev build build/gazebo/done
 	scripts/apt-install espeak-ng libportaudio2 libasound2-plugins pulseaudio pulseaudio-utils
 	$(RUN) python -m pytest tests/system $(ARGS)
 
-## The core's tests on Python 3.10 and numpy 1.26, as on a Stretch 3.
+## `make build` and the core's tests, on the Python and system packages of a Stretch 3. It needs micromamba.
 test-oldest:
-	python3.10 -m venv build/oldest
-	build/oldest/bin/python -m pip install --quiet 'numpy==1.26.*' hypothesis pytest --editable '.[sim]'
-	build/oldest/bin/python -m pytest tests/core $(ARGS)
+	scripts/test-on-ubuntu 22.04 $(ARGS)
 
 lint: $(DONE)/dev build
 	$(RUN) python -m ruff check .
@@ -51,9 +53,11 @@ lint: $(DONE)/dev build
 clean:
 	rm -rf .venv build install log
 
+# Ubuntu 22.04's pip lets the system's old packages into a build, so it is raised first.
 $(DONE)/core: pyproject.toml $(wildcard requirements/*.txt)
 	@echo "Installing the Python packages into .venv. The first time takes a few minutes."
 	test -x .venv/bin/pip || $(PYTHON) -m venv $(if $(ROS_DISTRO),--system-site-packages) .venv
+	$(PIP) 'pip>=23.2'
 	$(INSTALL) .
 	$(if $(ROS_DISTRO),,$(RUN) --underlay scripts/mend-wheels)
 	@mkdir -p $(DONE) && touch $@
@@ -76,9 +80,9 @@ build/gazebo/done: | $(DONE)/core
 	  gz-msgs-python python=$$(.venv/bin/python -c 'import sysconfig; print(sysconfig.get_python_version())')
 	@touch $@
 
-# The wheels have no tf2_msgs, so there its stand-in joins the workspace.
+# The wheels have no control_msgs or tf2_msgs, so there their stand-ins join the workspace.
 $(DONE)/workspace: $(DONE)/core $(PACKAGING) install/local_setup.bash
-	$(COLCON) --symlink-install --base-paths src $(if $(ROS_DISTRO),,tests/stand_ins/tf2_msgs)
+	$(COLCON) --symlink-install --base-paths src $(if $(ROS_DISTRO),,tests/stand_ins/control_msgs tests/stand_ins/tf2_msgs)
 	@touch $@
 
 # If it is missing, the workspace is built again.
