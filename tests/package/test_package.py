@@ -1,5 +1,6 @@
-"""Each Python package links to this folder as its `test`, so that `colcon test` checks it as installed."""
+"""Each Python package's setup.cfg names this folder, so that `colcon test` checks it as installed."""
 
+import configparser
 import re
 from importlib.metadata import distribution
 from pathlib import Path
@@ -46,3 +47,17 @@ def test_its_programs_and_commands_load(package):
         entry.load() for entry in entries if entry.group != "soundseek.architectures"
     ]  # which needs torch
     assert loaded and all(map(callable, loaded))
+
+
+def test_colcon_runs_each_behaviour_test_in_one_package():
+    def tests_in(path):
+        return sorted(path.resolve().rglob("test_*.py")) if path.is_dir() else [path.resolve()]
+
+    named = []
+    for folder in PACKAGES:
+        (parser := configparser.ConfigParser()).read(folder / "setup.cfg")
+        shared, *own = parser["tool:pytest"]["testpaths"].split()
+        assert shared == "../../tests/package" and own
+        named += [file for path in own for file in tests_in(folder / path)]
+    present = [file for name in ("core", "ros", "sim") for file in tests_in(SOURCES.parent / "tests" / name)]
+    assert sorted(named) == sorted(present), "name each file in the testpaths of one src/*/setup.cfg"
