@@ -36,7 +36,10 @@ def save_weights(path: Path, weights: Weights, kind: str = WEIGHTS) -> None:
         "provenance": weights.provenance,
     }
     precision = np.float16 if kind == WEIGHTS else np.float32
-    arrays = {name: np.ascontiguousarray(array, precision) for name, array in weights.arrays.items()}
+    with np.errstate(over="ignore"):
+        arrays = {name: np.ascontiguousarray(array, precision) for name, array in weights.arrays.items()}
+    if name := _first_not_finite(arrays):
+        raise InputError(path, f"not written, since the array {name} has values that are NaN or too large")
     with replacing(path) as partial:
         partial.write_bytes(save(arrays, {"soundseek": json.dumps(about)}))
 
@@ -52,4 +55,10 @@ def load_weights(path: Path, kind: str = WEIGHTS) -> Weights:
             arrays = {name: file.get_tensor(name).astype(np.float32) for name in file.keys()}  # noqa: SIM118
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise InputError(path, f"not {_MAKERS[kind]} wrote, or cut off") from error
+    if name := _first_not_finite(arrays):
+        raise InputError(path, f"its array {name} has values that are NaN or infinite")
     return Weights(about["architecture"], arrays, about["provenance"])
+
+
+def _first_not_finite(arrays: Mapping[str, np.ndarray]) -> str | None:
+    return next((name for name, array in arrays.items() if not np.isfinite(array).all()), None)
