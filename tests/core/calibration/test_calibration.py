@@ -151,3 +151,11 @@ def test_headers_as_people_type_them(run, takes, tmp_path):
 
     assert fit("File,Azimuth (deg),Elevation Deg")[1][0]["windows"] == len(AZIMUTHS_DEG)
     assert "no column elevation_deg. Rename elevation" in fit("file,azimuth_deg,elevation")[2]
+
+
+@pytest.mark.parametrize(("section", "options"), [("/**", ()), ("/robot1/neck", ("--namespace", "robot1"))])
+def test_record_finds_the_necks_section(run, tmp_path, section, options):
+    (tmp_path / "mine.yaml").write_text(f"{section}:\n  ros__parameters:\n    servo: no-such-servo\n")
+    options += ("--port", tmp_path / "no port")
+    status, _, message = run("calibrate", "record", tmp_path, "--config", tmp_path / "mine.yaml", *options)
+    assert status == 2 and "no-such-servo" in message

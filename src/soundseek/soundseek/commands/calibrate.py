@@ -62,6 +62,7 @@ def register(commands: Commands) -> None:
     add("--device", metavar="NAME", help="part of the sound device's name (default: the system's)")
     add_channels(parser)
     add("--config", type=Path, metavar="F", help="a parameter file whose neck section describes the servos")
+    add("--namespace", metavar="NS", help="that of the neck's section in --config (default soundseek)")
     add("--port", metavar="P", help="the servos' serial port (default /dev/ttyUSB0)")
     add("--servo", choices=MODELS, help="(default RX-64)")
 
@@ -111,13 +112,14 @@ def run_evaluate(args: argparse.Namespace) -> None:
 def run_record(args: argparse.Namespace) -> None:
     import numpy as np
 
-    from soundseek.audio.sound_card import SoundCard
     from soundseek.calibration import sweep
     from soundseek.geometry import unit_vectors
     from soundseek.neck.servos import Neck
 
     wiring = _wiring(args)
     if sweep.missing_poses(args.folder, args.source, np.array(wiring.limits_rad)):
+        from soundseek.audio.sound_card import SoundCard  # only recording needs PortAudio
+
         signal = sweep.probe_signal(args.sounds, args.seconds)
         card = SoundCard(args.device, args.channels or (1, 2), sweep.RATE_HZ)
         loudspeaker = args.loudspeaker_deg and unit_vectors(*np.radians(args.loudspeaker_deg))
@@ -133,9 +135,11 @@ def run_record(args: argparse.Namespace) -> None:
 
 def _wiring(args: argparse.Namespace) -> "Wiring":
     from soundseek.neck.servos import Wiring
-    from soundseek.support.parameters import read_sections, validate
+    from soundseek.support.parameters import NAMESPACE, fields_of, read_sections, validate, values_for
 
-    given = read_sections(args.config).get("neck", {}) if args.config else {}
+    namespace = NAMESPACE if args.namespace is None else args.namespace
+    config = read_sections(args.config, namespace) if args.config else {}
+    given = values_for(config, "neck", fields_of(Wiring))
     given.pop("orient", None)
     given |= {name: value for name in ("port", "servo") if (value := getattr(args, name))}
     return validate(Wiring, "neck", given)
