@@ -14,6 +14,7 @@ from soundseek.planning.route import Route
 
 STEP_M = 0.25
 STEP_RAD = math.radians(10)
+STEP_S = 0.25
 
 
 @dataclass(frozen=True)
@@ -99,12 +100,17 @@ class VelocityDriver(Driver):
         self._end(DriveState.DONE)
         self._velocity = (0.0, 0.0)
 
-    def velocity(self, pose: Pose, floor: OccupancyMap, dt_s: float) -> tuple[float, float]:
-        """The speed in m/s and turn rate in rad/s for the next `dt_s`. With no command, they ramp to zero."""
+    def velocity(
+        self, pose: Pose, floor: OccupancyMap, dt_s: float, seen_m: float = math.inf
+    ) -> tuple[float, float]:
+        """The speed in m/s and turn rate in rad/s for the next `dt_s`. With no command, they ramp to zero.
+
+        `seen_m` is how far ahead the floor is known to be there.
+        """
         self._check(pose, floor, within_m=0.1, within_rad=math.radians(3))
         wanted = (0.0, 0.0)
         if self._route:
-            wanted = self._follow(self._route, pose)
+            wanted = self._follow(self._route, pose, seen_m)
         elif self.state is DriveState.BUSY:
             wanted = (0.0, self._turn_rate(self._turn_left_rad))
         if self.state is DriveState.BUSY:
@@ -112,12 +118,12 @@ class VelocityDriver(Driver):
         self._velocity = self._limits.approach(self._velocity, wanted, dt_s)
         return self._velocity
 
-    def _follow(self, route: Route, pose: Pose) -> tuple[float, float]:
+    def _follow(self, route: Route, pose: Pose, seen_m: float) -> tuple[float, float]:
         off_rad = route.steer_rad(np.radians(np.arange(-180, 180, 3)), run_m=0.15)
         if off_rad is None:
             return 0.0, 0.0
         # The 0.8 leaves room for the delay between a command and the wheels.
-        room_m = min(route.remaining_m, route.room_ahead_m)
+        room_m = min(route.remaining_m, route.room_ahead_m, seen_m)
         speed = math.sqrt(2 * 0.8 * self._limits.acceleration_m_s2 * room_m)
         aligned = max(0.0, 1 - (off_rad / math.radians(50)) ** 2)
         return min(speed, self._limits.speed_m_s * aligned), self._turn_rate(off_rad)
