@@ -35,6 +35,7 @@
     tf_topic: /tf
     scan_topic: /scan_filtered
     depth_topic: /camera/depth/image_rect_raw
+    only_seen_floor: true
     map_topic: /map
     cmd_vel_topic: /stretch/cmd_vel
     cmd_vel_stamped: false
@@ -53,6 +54,8 @@
 
 /soundseek/robot:
   ros__parameters:
+    scenario: ""
+    suite: ""
     map: ""
     sound: ""
     seed: 0

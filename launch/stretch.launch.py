@@ -1,6 +1,9 @@
 """Everything on a Stretch 2 or 3: its driver, lidar and camera, SLAM and Nav2, and soundseek's nodes."""
 
+import atexit
 import shlex
+import shutil
+import tempfile
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,21 +11,34 @@ from ament_index_python.packages import get_package_share_path
 from launch.actions import GroupAction, IncludeLaunchDescription, ResetLaunchConfigurations
 from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch.substitutions import Command
-from launch_ros.actions import Node
+from launch_ros.actions import Node, SetRemap
 from launch_ros.parameter_descriptions import ParameterValue
 
 from launch import Action, LaunchDescription
 from soundseek.errors import InputError
 from soundseek.support.parameters import Config
 from soundseek_bringup.launching import argument, describe, microphone_arguments
+from soundseek_bringup.nav2 import write_settings
 
 
-def include(package: str, file: str, **arguments: str) -> Action:
+def include(package: str, file: str, *before: Action, **arguments: str) -> Action:
     source = PythonLaunchDescriptionSource(str(get_package_share_path(package) / "launch" / file))
     # Nav2 has arguments called `namespace` and `map` too, and must not inherit ours. It must keep our
     # environment, which `forwarding=False` would reset too.
     included = IncludeLaunchDescription(source, launch_arguments=arguments.items())
-    return GroupAction([ResetLaunchConfigurations(), included])
+    return GroupAction([ResetLaunchConfigurations(), *before, included])
+
+
+def nav2(file: str, given: Mapping[str, str], config: Config, **arguments: str) -> Action:
+    """One of Hello Robot's files that start Nav2, on its settings with soundseek's changes."""
+    folder = Path(tempfile.mkdtemp(prefix="soundseek-nav2-"))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    theirs = get_package_share_path("stretch_nav2") / "config" / "nav2_params.yaml"
+    settings = write_settings(theirs, config["bridge"], given["namespace"], folder)
+    arguments |= {"params_file": str(settings), "use_sim_time": given["use_sim_time"]}
+    # Hello Robot's file sends only the controller's velocities to the driver, and Spin's go nowhere.
+    remap = SetRemap("behavior_server:cmd_vel", config["bridge"]["cmd_vel_topic"])
+    return include("stretch_nav2", file, remap, **arguments)
 
 
 def stretch(given: Mapping[str, str], config: Config) -> list[Action]:
@@ -33,8 +49,8 @@ def stretch(given: Mapping[str, str], config: Config) -> list[Action]:
         if bridge["backend"] != "nav2" or not saved.is_file():
             raise InputError(saved, "a saved map has to be a YAML file, and needs backend:=nav2")
         # This one starts the driver and the lidar itself.
-        options = {"map": str(saved), "use_rviz": "false", "teleop_type": "none", "use_sim_time": clock}
-        return [*actions, include("stretch_nav2", "navigation.launch.py", **options)]
+        options = {"map": str(saved), "use_rviz": "false", "teleop_type": "none"}
+        return [*actions, nav2("navigation.launch.py", given, config, **options)]
     actions.append(include("stretch_core", "rplidar.launch.py"))
     if bridge["backend"] == "stretch_body":
         urdf = get_package_share_path("stretch_description") / "urdf" / "stretch.urdf"
@@ -51,10 +67,9 @@ def stretch(given: Mapping[str, str], config: Config) -> list[Action]:
         include("stretch_core", "stretch_driver.launch.py", mode="navigation", broadcast_odom_tf="True")
     )
     if bridge["backend"] == "nav2":
-        nav2_file = str(get_package_share_path("stretch_nav2") / "config" / "nav2_params.yaml")
         actions += [
             include("stretch_nav2", "online_async_launch.py", use_sim_time=clock),
-            include("stretch_nav2", "navigation_launch.py", use_sim_time=clock, params_file=nav2_file),
+            nav2("navigation_launch.py", given, config),
         ]
     return actions
 

@@ -1,10 +1,11 @@
-# A Stretch 4 on Nav2. It has no D435, so only its lidars see. The radius and the stow ranges are guesses.
+# A Stretch 4 on Nav2. It has no D435, so only Nav2's lidars see. The radius and the stow ranges are guesses.
 /soundseek/bridge:
   ros__parameters:
     backend: nav2
     world_frame: map
     base_frame: base_footprint
     ears_parent_frame: base_footprint
+    scan_topic: ""
     depth_topic: ""
     cmd_vel_topic: /cmd_vel
     driver: stretch4

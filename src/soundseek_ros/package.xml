@@ -15,7 +15,8 @@
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-scipy</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
-  <exec_depend>rclpy</exec_depend>
+  <!-- From Humble to Jazzy: see inbox.py. -->
+  <exec_depend version_gte="3.3.0" version_lt="8.0.0">rclpy</exec_depend>
   <exec_depend>soundseek</exec_depend>
   <exec_depend>soundseek_msgs</exec_depend>
   <exec_depend>std_msgs</exec_depend>

@@ -15,7 +15,7 @@ def signatures(file: Path, name: str):
     return {node.name: ast.unparse(node.args) for node in kind.body if isinstance(node, ast.FunctionDef)}
 
 
-@pytest.mark.parametrize(("name", "file"), [("Robot", "robot.py"), ("Base", "base.py")])
+@pytest.mark.parametrize(("name", "file"), [("Robot", "robot.py"), ("Base", "base.py"), ("Head", "head.py")])
 def test_the_doubles_methods_are_the_real_ones(name, file):
     double = signatures(HELPERS / "doubles" / "stretch_body" / "robot.py", name)
     assert double and double.items() <= signatures(REAL / file, name).items()

@@ -18,6 +18,8 @@ from soundseek_ros.node import AUDIO, DIAGNOSTICS, ros_session
 _DISCOVERY_S = 5.0
 # These three run together or not at all: a set-up that only listens has none.
 _DRIVING_NODES = ("seek", "bridge", "guard")
+_NAV2_MOVERS = ("controller_server", "behavior_server", "velocity_smoother", "collision_monitor")
+_VELOCITIES = {"geometry_msgs/msg/Twist", "geometry_msgs/msg/TwistStamped"}
 
 
 def examine(namespace: str, listen_s: float) -> Examination:
@@ -38,7 +40,7 @@ def examine(namespace: str, listen_s: float) -> Examination:
         session.spin_until(lambda: statuses or session.interrupted.is_set(), _DISCOVERY_S)
         if session.spin_until(session.interrupted.is_set, listen_s if statuses else 0):
             raise KeyboardInterrupt
-        findings = [*_node_findings(namespace, statuses), *_qos_findings(node)]
+        findings = [*_node_findings(namespace, statuses), *_qos_findings(node), *velocity_findings(node)]
     if not blocks:
         return Examination(findings)
     rate_hz = blocks[-1].rate_hz
@@ -72,6 +74,24 @@ def _device_findings() -> Iterator[Finding]:
             yield Finding("no_device", f"There is no sound device. {device_advice()}")
     except OSError as error:
         yield Finding("no_device", f"{error}: sudo apt install libportaudio2")
+
+
+def velocity_findings(node: Node) -> Iterator[Finding]:
+    """Where Nav2's velocities do not reach the wheels. The bridge reports on its own."""
+    for topic, _ in node.get_topic_names_and_types():
+        writers = {
+            (writer.node_name, writer.topic_type)
+            for writer in node.get_publishers_info_by_topic(topic)
+            if writer.node_name in _NAV2_MOVERS and writer.topic_type in _VELOCITIES
+        }
+        taken = {reader.topic_type for reader in node.get_subscriptions_info_by_topic(topic)}
+        for name, kind in sorted(writers):
+            sends = f"Nav2's {name} sends {kind.rpartition('/')[2]} on {topic}"
+            if not taken:
+                yield Finding("velocity", f"{sends}, where nothing listens. Remap it to the base's topic")
+            elif kind not in taken:
+                wanted = min(taken).rpartition("/")[2]
+                yield Finding("velocity", f"{sends}, which takes {wanted}. Change its enable_stamped_cmd_vel")
 
 
 def _qos_findings(node: Node) -> Iterator[Finding]:

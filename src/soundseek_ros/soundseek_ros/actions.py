@@ -2,10 +2,11 @@
 
 import time
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from action_msgs.msg import GoalStatus
+from action_msgs.srv import CancelGoal
 from rclpy.action import ActionClient, ActionServer, CancelResponse, GoalResponse
 from rclpy.action.server import ServerGoalHandle
 from rclpy.callback_groups import ReentrantCallbackGroup
@@ -60,21 +61,27 @@ class SentGoal:
         self.status, self.result, self.done = future.result().status, future.result().result, True
 
 
+class Cancellers:
+    """For the goals of these actions, whoever sent them."""
+
+    def __init__(self, node: Node, actions: Sequence[str]) -> None:
+        self.clients = [node.create_client(CancelGoal, f"{name}/_action/cancel_goal") for name in actions]
+
+    def cancel_all(self) -> None:
+        for client in self.clients:
+            if client.service_is_ready():
+                client.call_async(CancelGoal.Request())  # with no id and no time, it means every goal
+
+
 class ServedGoal:
     """An accepted goal, until `finish`."""
 
-    def __init__(self, handle: ServerGoalHandle, result: Future) -> None:
+    def __init__(self, handle: ServerGoalHandle, ending: Future) -> None:
         self.handle = handle
-        self.result = result
+        self._ending = ending
 
     def finish(self, result: Any, succeeded: bool) -> None:
-        if self.handle.is_cancel_requested:
-            self.handle.canceled()
-        elif succeeded:
-            self.handle.succeed()
-        else:
-            self.handle.abort()
-        self.result.set_result(result)
+        self._ending.set_result((result, succeeded))
 
 
 def serve(
@@ -83,9 +90,17 @@ def serve(
     """Serve an action: `accept` judges each request, and `start` gets those that pass."""
 
     async def execute(handle: ServerGoalHandle) -> Any:
-        goal = ServedGoal(handle, Future(executor=node.executor))
-        start(goal)
-        return await goal.result
+        ending = Future(executor=node.executor)
+        start(ServedGoal(handle, ending))
+        result, succeeded = await ending
+        # Only here, in one go with the result: Humble lets an old goal expire as soon as its status is final.
+        if handle.is_cancel_requested:
+            handle.canceled()
+        elif succeeded:
+            handle.succeed()
+        else:
+            handle.abort()
+        return result
 
     return ActionServer(
         node,

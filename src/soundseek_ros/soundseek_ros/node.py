@@ -7,11 +7,10 @@ import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import rclpy
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
-from rclpy.callback_groups import ReentrantCallbackGroup
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import InvalidNamespaceException, NameValidationException
 from rclpy.executors import SingleThreadedExecutor
@@ -22,6 +21,7 @@ from threadpoolctl import threadpool_limits
 
 from soundseek.errors import BAD_INPUT, InputError, SoundseekError, complain
 from soundseek_ros.config import NAMESPACE
+from soundseek_ros.inbox import Inbox
 from soundseek_ros.network import confine
 
 NEWEST = QoSProfile(depth=1)
@@ -40,19 +40,13 @@ class Health(NamedTuple):
     values: Mapping[str, object]
 
 
-class _NeverReady(ReentrantCallbackGroup):
-    def can_execute(self, entity: object) -> bool:
-        return False
-
-
 class SoundseekNode(Node):
     def __init__(self, name: str) -> None:
         super().__init__(name, namespace=NAMESPACE, automatically_declare_parameters_from_overrides=True)
         self.closing = False
         self._simulated = self.get_parameter("use_sim_time").value
         self._diagnostics = self.create_publisher(DiagnosticArray, DIAGNOSTICS, 10)
-        self._inbox: list[Any] = []
-        self._inbox_group = _NeverReady()
+        self.inbox = Inbox(self)
         self._logged: list[str] | None = None
         self.every(1.0, self._publish_health)
 
@@ -61,7 +55,7 @@ class SoundseekNode(Node):
         return self.get_clock().now().nanoseconds * 1e-9
 
     def steady_s(self) -> float:
-        """The time of watchdogs: it never jumps on a robot, and it waits for a slow simulator."""
+        """The time of watchdogs and limits: it never jumps on a robot, and it waits for a slow simulator."""
         return self.now_s() if self._simulated else time.monotonic()
 
     def every(self, period_s: float, callback: Callable[[], object]) -> None:
@@ -69,25 +63,6 @@ class SoundseekNode(Node):
         self.create_timer(
             period_s, lambda: self.closing or callback(), clock=Clock(clock_type=ClockType.STEADY_TIME)
         )
-
-    def collect(
-        self, kind: type, topic: str, callback: Callable[[Any], object], qos: QoSProfile, raw: bool = False
-    ) -> None:
-        """Subscribe, but leave the messages for `empty_inbox`.
-
-        Each wake of rclpy's executor costs a millisecond, and a robot sends hundreds of messages a second.
-        """
-        self._inbox.append(
-            self.create_subscription(kind, topic, callback, qos, callback_group=self._inbox_group, raw=raw)
-        )
-
-    def empty_inbox(self) -> None:
-        for subscription in self._inbox:
-            for _ in range(subscription.qos_profile.depth):
-                taken = subscription.handle.take_message(subscription.msg_type, subscription.raw)
-                if taken is None:
-                    break
-                subscription.callback(taken[0])
 
     def health(self) -> Health:
         return Health([], {})

@@ -28,9 +28,9 @@ class Inputs:
         self._status = BaseStatus()
         self._map: OccupancyGrid | None = None
         self._hearing: Hearing | None = None
-        node.collect(PoseStamped, "ears_pose", self._on_pose, QoSProfile(depth=20))
-        node.collect(BaseStatus, "base_status", self._on_status, NEWEST)
-        node.collect(OccupancyGrid, "map", self._on_map, LATCHED)
+        node.inbox.collect(PoseStamped, "ears_pose", self._on_pose, QoSProfile(depth=20))
+        node.inbox.collect(BaseStatus, "base_status", self._on_status, NEWEST)
+        node.inbox.collect(OccupancyGrid, "map", self._on_map, LATCHED)
         node.create_subscription(Hearing, "hearing", self._on_hearing, NEWEST)
 
     @property
@@ -55,7 +55,7 @@ class Inputs:
         if self._hearing is not None:
             placed, self._hearing = self._pose_history.place(estimate_of(self._hearing)), None
         floor = OccupancyMap.empty() if self._map is None else map_of(self._map)
-        return Observation(self._node.now_s(), self.pose, floor, drive, placed)
+        return Observation(self._node.steady_s(), self.pose, floor, drive, placed)
 
     def _on_pose(self, message: PoseStamped) -> None:
         self.pose_message = message

@@ -85,7 +85,7 @@ class SeekNode(SoundseekNode):
             goal.finish(result, succeeded=False)
 
     def _tick(self) -> None:
-        self.empty_inbox()
+        self.inbox.empty()
         job = self._job
         if job is None:
             return

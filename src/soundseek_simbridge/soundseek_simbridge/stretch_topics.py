@@ -1,10 +1,11 @@
 """The topics and services of a Stretch 2 or 3: its driver's, its lidar's and its camera's."""
 
 import math
-from functools import partial
+from functools import lru_cache, partial
 
 import numpy as np
-from geometry_msgs.msg import Twist
+from control_msgs.action import FollowJointTrajectory
+from geometry_msgs.msg import TransformStamped, Twist
 from nav_msgs.msg import Odometry
 from rclpy.node import Node
 from sensor_msgs.msg import CameraInfo, Image, JointState, LaserScan
@@ -14,18 +15,18 @@ from tf2_msgs.msg import TFMessage
 
 from soundseek.geometry import Pose
 from soundseek.messages.transforms import matrix_of, matrix_of_pose
-from soundseek.vision.camera import DEFAULT_HEIGHT_M, Camera, DepthImage
+from soundseek.planning.floor import DRIVING_HEAD_RAD
+from soundseek.vision.camera import Camera, DepthImage
+from soundseek_ros.actions import ServedGoal, serve
 from soundseek_ros.convert import header, packed, pose_message, transform_message, twist_message
 from soundseek_ros.node import LATCHED, NEWEST
+from soundseek_sim.sensors import stretch_camera
 
 _OPTICAL_FRAME = "camera_depth_optical_frame"
-_FOCAL = 53.0
-# The D435's depth at a quarter of 424 x 240, on its side: 90 degrees tall and 59 wide.
-CAMERA = Camera(
-    (60, 106),
-    np.array([[_FOCAL, 0, 52.5], [0, _FOCAL, 29.5], [0, 0, 1]]),
-    np.array([[0, 0, 1, 0], [0, 1, 0, 0], [-1, 0, 0, DEFAULT_HEIGHT_M], [0, 0, 0, 1]]),
-)
+_HEAD_JOINTS = ("joint_head_pan", "joint_head_tilt")
+_HEAD_RAD_S = 1.0
+_camera_at = lru_cache(maxsize=2)(stretch_camera)
+CAMERA = stretch_camera()
 # The lidar faces backward, so its scan from -pi to pi starts straight ahead.
 SCAN_ANGLES_RAD = np.radians(np.arange(0, 360, 0.5))
 _LASER = matrix_of((0, 0, 0.17), (0, 0, math.pi))
@@ -34,14 +35,15 @@ _TWIST_TIMEOUT_S = 0.5
 
 
 class StretchTopics:
-    """Like the real driver, it starts in position mode, in which it drops velocities."""
+    """Like the real driver, it starts in position mode, which moves joints and drops velocities."""
 
     def __init__(self, node: Node) -> None:
         self.mode = "position"
         self.runstopped = False
         self.homed = True
         self.joints = {"wrist_extension": 0.0, "joint_lift": 0.23}
-        self._time_s = 0.0
+        self.head_rad = self.head_goal_rad = DRIVING_HEAD_RAD
+        self._time_s = self._head_s = 0.0
         self._twist_s, self._twist = -math.inf, (0.0, 0.0)
         kinds = {
             "/tf": TFMessage,
@@ -57,7 +59,7 @@ class StretchTopics:
         self._publish = {
             topic: node.create_publisher(kind, topic, 10).publish for topic, kind in kinds.items()
         }
-        mounts = {"base_footprint": np.eye(4), "laser": _LASER, _OPTICAL_FRAME: CAMERA.mount.astype(float)}
+        mounts = {"base_footprint": np.eye(4), "laser": _LASER}
         node.create_publisher(TFMessage, "/tf_static", LATCHED).publish(
             TFMessage(
                 transforms=[transform_message("base_link", name, 0, mount) for name, mount in mounts.items()]
@@ -67,6 +69,12 @@ class StretchTopics:
         node.create_service(SetBool, "/runstop", self._on_runstop)
         for mode in ("navigation", "position", "trajectory"):
             node.create_service(Trigger, f"/switch_to_{mode}_mode", partial(self._on_switch, mode))
+        action = "/stretch_controller/follow_joint_trajectory"
+        self._server = serve(node, FollowJointTrajectory, action, lambda _: True, self._on_trajectory)
+
+    @property
+    def camera(self) -> Camera:
+        return _camera_at(*self.head_rad)
 
     @property
     def wanted(self) -> tuple[float, float]:
@@ -77,7 +85,7 @@ class StretchTopics:
     def publish_state(self, time_s: float, pose: Pose, velocity: tuple[float, float]) -> None:
         self._time_s = time_s
         transform = transform_message("odom", "base_link", time_s, matrix_of_pose(pose))
-        self._publish["/tf"](TFMessage(transforms=[transform]))
+        self._publish["/tf"](TFMessage(transforms=[transform, self.move_head(time_s)]))
         odometry = Odometry(header=transform.header, child_frame_id="base_link")
         odometry.pose.pose, odometry.twist.twist = (
             pose_message(pose, time_s, "odom").pose,
@@ -91,6 +99,15 @@ class StretchTopics:
             JointState(header=header(time_s, ""), name=list(self.joints), position=list(self.joints.values()))
         )
 
+    def move_head(self, time_s: float) -> TransformStamped:
+        """Bring the head up to this time, and return its camera's transform."""
+        if self.head_rad != self.head_goal_rad:
+            most_rad, head_rad = _HEAD_RAD_S * (time_s - self._head_s), np.array(self.head_rad)
+            pan_rad, tilt_rad = np.clip(self.head_goal_rad, head_rad - most_rad, head_rad + most_rad).tolist()
+            self.head_rad = pan_rad, tilt_rad
+        self._head_s = time_s
+        return transform_message("base_link", _OPTICAL_FRAME, time_s, self.camera.mount)
+
     def publish_scan(self, time_s: float, ranges_m: np.ndarray) -> None:
         """`ranges_m` are at SCAN_ANGLES_RAD from the base's heading."""
         step_rad = float(SCAN_ANGLES_RAD[1])
@@ -101,7 +118,7 @@ class StretchTopics:
         self._publish["/scan_filtered"](scan)
 
     def publish_depth(self, time_s: float, depth: DepthImage) -> None:
-        """`depth` is CAMERA's."""
+        """`depth` is that of `camera`."""
         stamp, (rows, columns) = header(time_s, _OPTICAL_FRAME), CAMERA.shape
         millimetres = np.where((depth.depth_m > 0) & (depth.depth_m < 65), 1000 * depth.depth_m, 0).astype(
             "<u2"
@@ -116,6 +133,14 @@ class StretchTopics:
     def _on_twist(self, twist: Twist) -> None:
         if self.mode == "navigation" and not self.runstopped:
             self._twist_s, self._twist = self._time_s, (twist.linear.x, twist.angular.z)
+
+    def _on_trajectory(self, goal: ServedGoal) -> None:
+        """It knows only the head, and like the real one, it reports success before that has arrived."""
+        trajectory = goal.handle.request.trajectory
+        obeyed = self.mode == "position" and tuple(trajectory.joint_names) == _HEAD_JOINTS
+        if obeyed:
+            self.head_goal_rad = tuple(trajectory.points[-1].positions)
+        goal.finish(FollowJointTrajectory.Result(), succeeded=obeyed)
 
     def _on_runstop(self, request: SetBool.Request, response: SetBool.Response) -> SetBool.Response:
         self.runstopped, response.success = request.data, True

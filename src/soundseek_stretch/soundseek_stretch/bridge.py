@@ -54,7 +54,7 @@ class BridgeNode(SoundseekNode):
         self._status_publisher = self.create_publisher(BaseStatus, "base_status", NEWEST)
         self._map_publisher = self.create_publisher(OccupancyGrid, "map", LATCHED)
         self._path_publisher = self.create_publisher(Path, "path", NEWEST)
-        self.collect(Empty, "seeking", lambda _: self._watchdog.feed("seeking"), NEWEST)
+        self.inbox.collect(Empty, "seeking", lambda _: self._watchdog.feed("seeking"), NEWEST)
         self._server = serve(self, Drive, "drive", _is_valid, self._start)
         self.every(_TICK_S, self._tick)
 
@@ -87,7 +87,7 @@ class BridgeNode(SoundseekNode):
             self._finish(
                 Drive.Result.FAULT, f"the bridge stalled for {dt_s:.1f} s: the computer is overloaded"
             )
-        self.empty_inbox()
+        self.inbox.empty()
         lost = self._frames.poll()
         self._problems = lost + self._backend.poll(self._watchdog.alive("seeking"))
         if self._goal is not None:
@@ -116,6 +116,12 @@ class BridgeNode(SoundseekNode):
             except DriveFault as error:
                 self._finish(Drive.Result.FAULT, str(error))
                 return
+            if state is DriveState.BLOCKED:
+                target = goal.handle.request.target
+                what = (
+                    "a turn" if goal.handle.request.turn else f"the way to ({target.x:.2f}, {target.y:.2f})"
+                )
+                self.get_logger().info(f"{what} is blocked")
             if state is not DriveState.BUSY:
                 self._finish(Drive.Result.REACHED if state is DriveState.DONE else Drive.Result.BLOCKED)
 

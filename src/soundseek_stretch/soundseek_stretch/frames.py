@@ -29,11 +29,12 @@ class Frames:
         self.ears = np.eye(4)
         self._node = node
         self.world_frame, self.base_frame = settings.world_frame, settings.base_frame
+        self._odometry_frame = self.world_frame
         self.tree = TransformTree()
         self._watchdog = Watchdog(node.steady_s)
         static_topic = f"{settings.tf_topic}_static"
-        node.collect(TFMessage, settings.tf_topic, partial(self._on_transforms, False), _MOVING)
-        node.collect(TFMessage, static_topic, partial(self._on_transforms, True), _STATIC)
+        node.inbox.collect(TFMessage, settings.tf_topic, partial(self._on_transforms, False), _MOVING)
+        node.inbox.collect(TFMessage, static_topic, partial(self._on_transforms, True), _STATIC)
         self._publisher = node.create_publisher(TFMessage, settings.tf_topic, _MOVING)
         mount = matrix_of(settings.ears_xyz_m, settings.ears_rpy_rad)
         node.create_publisher(TFMessage, static_topic, LATCHED).publish(
@@ -53,20 +54,24 @@ class Frames:
             advice = "start the base's driver with its odometry transform on, and for a map, SLAM or AMCL"
             return [Problem(f"{error}: {advice}")]
         # The odometry's stamp: localisers date theirs ahead.
-        self.time_s = links[odometry]
+        self.time_s, self._odometry_frame = links[odometry], self.tree.parent_of(odometry)
         base = self.tree.lookup(self.world_frame, self.base_frame, self.time_s)
         self.base, self.ears = floor_pose(base), base @ self.in_base(EARS_FRAME, self.time_s)
         return []
 
-    def base_at(self, time_s: float) -> Pose:
-        return floor_pose(self.tree.lookup(self.world_frame, self.base_frame, time_s))
+    def pose_at(self, frame: str, time_s: float) -> Pose:
+        return floor_pose(self.tree.lookup(self.world_frame, frame, time_s))
 
     def in_base(self, frame: str, time_s: float) -> np.ndarray:
         return self.tree.lookup(self.base_frame, frame, time_s)
 
     def speed_m_s(self) -> float:
-        """Forward."""
-        return float(self.base_at(self.time_s - _SPEED_OVER_S).to_local(self.base.xy_m)[0]) / _SPEED_OVER_S
+        """Forward, by the odometry: a localiser's corrections are no motion."""
+        before, now = (
+            floor_pose(self.tree.lookup(self._odometry_frame, self.base_frame, self.time_s - ago_s))
+            for ago_s in (_SPEED_OVER_S, 0)
+        )
+        return float(before.to_local(now.xy_m)[0]) / _SPEED_OVER_S
 
     def publish_odometry(self, frame: str, pose: Pose) -> None:
         """For a back end that stands in for the base's driver."""

@@ -18,8 +18,19 @@ class VelocityPublisher:
         self._node, self._stamped = node, stamped
         self._publisher = node.create_publisher(TwistStamped if stamped else Twist, topic, NEWEST)
 
-    def heard(self) -> bool:
-        return self._publisher.get_subscription_count() > 0
+    def problems(self) -> list[Problem]:
+        if self._publisher.get_subscription_count():
+            return []
+        topic, other = self._publisher.topic_name, "Twist" if self._stamped else "TwistStamped"
+        readers = self._node.get_subscriptions_info_by_topic(topic)
+        if any(reader.topic_type == f"geometry_msgs/msg/{other}" for reader in readers):
+            return [
+                Problem(f"{topic} takes {other}: set cmd_vel_stamped to {str(not self._stamped).lower()}")
+            ]
+        return [Problem(f"nothing listens on {topic}: start the base's driver, or correct cmd_vel_topic")]
+
+    def close(self) -> None:
+        self._node.destroy_publisher(self._publisher)
 
     def send(self, speed_m_s: float, turn_rate_rad_s: float) -> None:
         stamp = header(self._node.now_s(), "") if self._stamped else None
@@ -34,7 +45,7 @@ class GuardLink:
         self._watchdog = Watchdog(node.steady_s)
         self._publisher = node.create_publisher(Lease, LEASE_TOPIC, LATCHED)
         self._publisher.publish(self._lease)
-        node.collect(Empty, GUARDING_TOPIC, lambda _: self._watchdog.feed("guard"), NEWEST)
+        node.inbox.collect(Empty, GUARDING_TOPIC, lambda _: self._watchdog.feed("guard"), NEWEST)
 
     def problems(self) -> list[Problem]:
         if self._watchdog.alive("guard"):

@@ -21,12 +21,17 @@ class Settings:
         About("Their roll, pitch and yaw. A wrong yaw turns every bearing", (-6.3, 6.3), length=3),
     ]
     tf_topic: Annotated[str, About("Where transforms come. Static ones come on this name plus `_static`")]
-    scan_topic: Annotated[str, About("The lidar, for the direct back ends. Empty if there is none")]
+    scan_topic: Annotated[str, About("The lidar. Empty if there is none")]
     depth_topic: Annotated[
         str, About("The depth image, with `camera_info` beside it. Empty if there is none")
     ]
+    only_seen_floor: Annotated[
+        bool, About("Enter only floor that the camera sees, and tilt a Stretch's head down to see it")
+    ]
     map_topic: Annotated[str, About("The map that Nav2 plans on")]
-    cmd_vel_topic: Annotated[str, About("Where the base takes velocities. With Nav2, only stops go there")]
+    cmd_vel_topic: Annotated[
+        str, About("Where the base takes velocities. With Nav2, turns and stops go there")
+    ]
     cmd_vel_stamped: Annotated[bool, About("Whether that topic takes TwistStamped")]
     nav2_namespace: Annotated[str, About("Nav2's namespace, such as /robot1")]
     driver: Annotated[
@@ -38,11 +43,13 @@ class Settings:
     stow_lowest: Annotated[list[float], About("Each one's lowest stowed position, in m or rad", (-10, 10))]
     stow_highest: Annotated[list[float], About("Each one's highest stowed position", (-10, 10))]
     radius_m: Annotated[float, About("The base's radius. Too small, and it hits door frames", (0.05, 1))]
-    speed_m_s: Annotated[float, About("The top speed of the direct back ends", (0.02, 1))]
+    speed_m_s: Annotated[
+        float, About("The top speed. A Nav2 that you start yourself keeps its own", (0.02, 1))
+    ]
     acceleration_m_s2: Annotated[
         float, About("How fast the base brakes. Too high, and it brakes late", (0.02, 5))
     ]
-    turn_rate_rad_s: Annotated[float, About("The top turn rate of the direct back ends", (0.1, 3))]
+    turn_rate_rad_s: Annotated[float, About("The top turn rate, likewise", (0.1, 3))]
     turn_acceleration_rad_s2: Annotated[float, About("How fast the base stops turning", (0.1, 10))]
 
     def __post_init__(self) -> None:
@@ -50,6 +57,14 @@ class Settings:
             raise InputError("stow_joints", "stow_lowest and stow_highest need one value for each joint")
         if self.backend != "nav2" and not (self.scan_topic or self.depth_topic):
             raise InputError("backend", f"{self.backend} would drive blind: set scan_topic or depth_topic")
+
+    @property
+    def checks_floor(self) -> bool:
+        return self.only_seen_floor and bool(self.depth_topic)
+
+    @property
+    def moves_head(self) -> bool:
+        return self.checks_floor and (self.driver == "stretch3" or self.backend == "stretch_body")
 
     @property
     def limits(self) -> Limits:

@@ -18,6 +18,7 @@ from soundseek_msgs.action import Seek
 from soundseek_msgs.msg import BaseStatus, Hearing
 from soundseek_ros.actions import SentGoal
 from soundseek_ros.node import LATCHED, NEWEST
+from soundseek_ros.processes import MODULES
 
 HELPERS = Path(__file__).parents[1]
 ROOT = HELPERS.parents[1]
@@ -50,6 +51,7 @@ class Stack:
         self.status, self.hearing_s, self.nav2_events = BaseStatus(), 0.0, []
         self._errand = processes.folder / "errand.json"
         self._errand.write_text("[]")
+        self._clock_step = processes.folder / "clock_step"
         self._client = ActionClient(self.node, Seek, "seek")
         self._reporting = set()
         self.node.create_subscription(
@@ -85,6 +87,7 @@ class Stack:
     def use(self, backend, fresh=False, mapped=True, **parameters):
         """Have every node running, with the bridge on `backend`, and the robot at rest at the origin."""
         self.world.reset()
+        self.step_clock(0.0)
         if fresh or backend != self.backend:
             self.processes.stop(*{"bridge", "nav2"} & self.processes.running.keys())
         self.backend = None if fresh or parameters else backend
@@ -94,10 +97,11 @@ class Stack:
         for name in {"afp", "guard"} - self.processes.running.keys():
             self.processes.start_node(name, {"use_sim_time": True})
         if "seek" not in self.processes.running:
-            values = {"use_sim_time": True, "policy": "rig.errand:Errand", "ready_limit_s": 10}
-            self.processes.start_node(
-                "seek", values, ERRAND=str(self._errand), **with_paths(PYTHONPATH=HELPERS)
-            )
+            command = [sys.executable, "-m", "rig.stepping", MODULES["seek"], "--ros-args"]
+            for value in ("use_sim_time:=true", "policy:=rig.errand:Errand", "ready_limit_s:=10"):
+                command += ["-p", value]
+            files = {"ERRAND": str(self._errand), "CLOCK_STEP": str(self._clock_step)}
+            self.processes.start("seek", command, **files, **with_paths(PYTHONPATH=HELPERS))
             self.run_until(lambda: "ready" in self.processes.log("seek"), _START_S)
             # A killed node's server still looks ready, so wait until this one's messages come through.
             self._reporting.clear()
@@ -109,6 +113,14 @@ class Stack:
         self.status = BaseStatus()
         self.run_until(lambda: self._ready() if mapped else self.status.reason.startswith("no map"), _START_S)
         self.world.commands.clear()
+        return self
+
+    def use_near_a_drop(self, backend, drop_x_m, drop_m):
+        """As `use`, before a drop that no bridge has seen yet, with the head level, as after homing."""
+        self.processes.stop(*{"bridge"} & self.processes.running.keys())
+        self.world.topics.head_rad = self.world.topics.head_goal_rad = (0.0, 0.0)
+        self.use(backend, fresh=True)
+        self.world.drop_x_m, self.world.drop_m = drop_x_m, drop_m
         return self
 
     def _ready(self):
@@ -125,7 +137,15 @@ class Stack:
         elif backend == "stretch_body":
             environment["WHEELS"] = str(self.processes.folder / "wheels")
             self.world.wheels = open_wheels(environment["WHEELS"], "w+")
+            self.world.aim_head(*self.world.topics.head_rad)
         self.processes.start_node("bridge", values | parameters, **environment)
+
+    def step_clock(self, step_s):
+        """Set the system's clock this far off, as the world's stamps and the seek node have it."""
+        self.world.clock_step_s = step_s
+        draft = self._clock_step.with_suffix(".new")
+        draft.write_text(str(self.world.clock_step_s))
+        draft.replace(self._clock_step)
 
     def nav2_behaves(self, behaviour):
         self.nav2_events.clear()

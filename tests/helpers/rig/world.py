@@ -17,7 +17,7 @@ from soundseek.vision.camera import DepthImage
 from soundseek_msgs.msg import Audio
 from soundseek_ros.convert import audio_message, grid_message, header, transform_message
 from soundseek_ros.node import AUDIO, LATCHED
-from soundseek_simbridge.stretch_topics import CAMERA, SCAN_ANGLES_RAD, StretchTopics
+from soundseek_simbridge.stretch_topics import SCAN_ANGLES_RAD, StretchTopics
 
 STEP_S = 0.05
 RATE_HZ = 16_000
@@ -31,6 +31,7 @@ class World:
     def __init__(self, node):
         self.topics = StretchTopics(node)
         self.steps = 0
+        self.clock_step_s = 0.0  # stamps are this far ahead of /clock
         self.wheels = None  # set while stretch_body drives, and no driver runs
         self._pushes, self._pushed_s = 0, -math.inf
         self._rng = np.random.default_rng(0)
@@ -49,13 +50,22 @@ class World:
         self.sounding = False
         self.silent = set()  # any of audio, pose, slam, scan, depth
         self.barrier_x_m = WALL_M  # what the lidar sees ahead, from wall to wall
-        self.drop_x_m = math.inf
+        self.drop_x_m, self.drop_m = math.inf, 0.5  # an infinite drop gives no depth
         self.topics.runstopped, self.topics.homed, self.topics.mode = False, True, "position"
         self.topics.joints["wrist_extension"] = 0.0
 
     @property
     def time_s(self):
         return 100 + self.steps * STEP_S
+
+    @property
+    def stamp_s(self):
+        return self.time_s + self.clock_step_s
+
+    def aim_head(self, pan_rad, tilt_rad):
+        self.topics.head_goal_rad = pan_rad, tilt_rad
+        if self.wheels is not None:
+            self.wheels["head_pan"], self.wheels["head_tilt"] = pan_rad, tilt_rad
 
     def publish_map(self, right_m=WALL_M):
         """An empty floor, up to `right_m` in the odometry's frame."""
@@ -72,14 +82,14 @@ class World:
         if self.sounding:
             noise += _KNOCKS.take(self.steps * count + np.arange(count), axis=1, mode="wrap")
         if "audio" not in self.silent:
-            self._audio.publish(audio_message(Block(noise, RATE_HZ, self.steps * count, self.time_s)))
+            self._audio.publish(audio_message(Block(noise, RATE_HZ, self.steps * count, self.stamp_s)))
         self.steps += 1
         self._clock.publish(Clock(clock=header(self.time_s, "").stamp))
         self._publish_pose()
         if self.steps % 4 == 0 and "scan" not in self.silent:
-            self.topics.publish_scan(self.time_s, self._scan())
+            self.topics.publish_scan(self.stamp_s, self._scan())
         if self.steps % 4 == 2 and "depth" not in self.silent:
-            self.topics.publish_depth(self.time_s, self._depth())
+            self.topics.publish_depth(self.stamp_s, self._depth())
 
     def _told(self, speed, rate):
         self.commands.append((self.time_s, bool(speed or rate)))
@@ -96,6 +106,8 @@ class World:
 
     def _publish_pose(self):
         if self.wheels is not None:
+            self.topics.head_goal_rad = float(self.wheels["head_pan"]), float(self.wheels["head_tilt"])
+            self._tf.publish(TFMessage(transforms=[self.topics.move_head(self.stamp_s)]))
             self.wheels["runstop"] = self.topics.runstopped
             self.wheels["arm_m"] = self.topics.joints["wrist_extension"]
             if "pose" not in self.silent:
@@ -103,10 +115,10 @@ class World:
                 self.wheels["time_s"] = self.time_s
             return
         if "pose" not in self.silent:
-            self.topics.publish_state(self.time_s, self.pose, self.velocity)
+            self.topics.publish_state(self.stamp_s, self.pose, self.velocity)
         if "slam" not in self.silent:
             # Dated ahead, as localisers do.
-            link = transform_message("map", "odom", self.time_s + 1, matrix_of_pose(MAP_FROM_ODOM))
+            link = transform_message("map", "odom", self.stamp_s + 1, matrix_of_pose(MAP_FROM_ODOM))
             self._tf.publish(TFMessage(transforms=[link]))
 
     def _scan(self):
@@ -116,8 +128,10 @@ class World:
         return np.minimum(to_x, (np.sign(sin) * WALL_M - self.pose.y_m) / sin)
 
     def _depth(self):
-        """The floor alone, half a metre lower beyond the drop."""
-        rays, height_m = CAMERA.rays(), CAMERA.mount[2, 3]
-        depth_m = np.where(rays[..., 2] < -0.3, height_m / -rays[..., 2], 0)
+        """The floor alone, and beyond the drop a lower one."""
+        camera = self.topics.camera
+        rays, height_m = camera.rays(), camera.mount[2, 3]
+        depth_m = np.where(rays[..., 2] < -0.3, height_m / -rays[..., 2].clip(None, -0.3), 0)
         beyond = self.pose.to_world(rays[..., :2] * depth_m[..., None])[..., 0] > self.drop_x_m
-        return DepthImage(np.where(beyond, depth_m * (height_m + 0.5) / height_m, depth_m), CAMERA)
+        depth_m[beyond & (depth_m > 0)] *= 1 + self.drop_m / height_m
+        return DepthImage(depth_m, camera)

@@ -87,17 +87,49 @@ def kill(name):
     return inject
 
 
+def kill_in_nav2(name):
+    def inject(stack):
+        goal = stack.send(FAR)
+        stack.get_moving()
+        fault_s = stack.world.time_s
+        stack.nav2_behaves(f"dead {name}")
+        stack.run_until(lambda: goal.done, LOST_S)
+        assert stack.world.time_s - fault_s + stack.stop_delay_s() <= LOST_S
+        assert goal.result.ending == Seek.Result.FAULT and name in goal.result.message
+
+    inject.__name__ = f"kill_{name}"
+    return inject
+
+
+def look_away(stack):
+    goal = stack.send(FAR)
+    stack.get_moving()
+    down_rad = stack.world.topics.head_rad
+    stack.world.aim_head(0.0, 0.0)
+    assert stack.stop_delay_s(mend=lambda: stack.world.aim_head(*down_rad)) <= LOST_S
+    assert "no longer sees the floor" in goal.result.message
+
+
+_SERVERS = ("bt_navigator", "controller_server", "planner_server", "behavior_server")
 _EVERYWHERE = [cancel, runstop, lose("audio"), lose("pose"), kill("seek"), ctrl_c_on_the_launch]
 FAULTS = {
     "cmd_vel": [
         mode_change,
+        look_away,
         stall_the_bridge,
         lose("scan"),
         ctrl_c_on_the_command,
         kill("bridge"),
         *_EVERYWHERE,
     ],
-    "nav2_jazzy": [lose("slam"), lose("depth"), kill("guard"), kill("bridge"), *_EVERYWHERE],
+    "nav2_jazzy": [
+        *map(kill_in_nav2, _SERVERS),
+        lose("slam"),
+        lose("depth"),
+        kill("guard"),
+        kill("bridge"),
+        *_EVERYWHERE,
+    ],
     "nav2_humble": [kill("bridge")],
     "stretch_body": [runstop, lose("pose"), ctrl_c_on_the_launch],
 }

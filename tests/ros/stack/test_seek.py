@@ -132,18 +132,6 @@ def test_the_base_brakes_in_time_for_what_appears_ahead_at_full_speed(stack):
     assert max(reach_m) + 0.22 < world.barrier_x_m
 
 
-@pytest.mark.parametrize("backend", ["cmd_vel", "nav2_jazzy"])
-def test_a_drop_that_only_the_sideways_camera_sees_is_an_obstacle(stack, backend):
-    world = stack.use(backend, fresh=True).world
-    world.drop_x_m = 1.45
-    stack.run_for(0.5)
-    goal = stack.send(("go", 1.6, 0))
-    stack.run_until(lambda: goal.done or world.pose.x_m > 0.5)
-    stack.run_until(lambda: goal.done or world.pose.x_m + 0.22 > world.drop_x_m)
-    stack.run_until(lambda: world.velocity[0] == 0)
-    assert 0.5 < world.pose.x_m < world.drop_x_m - 0.22
-
-
 def test_a_seek_succeeds_through_stretch_body(stack):
     world = stack.use("stretch_body").world
     # A right turn takes stretch_body's heading across its wrap at 0.

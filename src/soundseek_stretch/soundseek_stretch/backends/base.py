@@ -15,6 +15,8 @@ from soundseek_stretch.frames import Frames
 from soundseek_stretch.senses import Senses
 from soundseek_stretch.settings import Settings
 
+LOOKED_AWAY = "the camera no longer sees the floor ahead: leave the head alone during a seek"
+
 
 class DriveFault(SoundseekError):
     """A reason to end the whole seek, where a blocked goal would only call for another."""
@@ -27,6 +29,7 @@ class Backend(ABC):
 
     def __init__(self, node: SoundseekNode, settings: Settings, frames: Frames) -> None:
         self.node, self.settings, self.frames = node, settings, frames
+        self.senses = Senses(node, frames, settings)
 
     @property
     @abstractmethod
@@ -58,7 +61,6 @@ class DirectBackend(Backend):
 
     def __init__(self, node: SoundseekNode, settings: Settings, frames: Frames) -> None:
         super().__init__(node, settings, frames)
-        self.senses = Senses(node, frames, settings.scan_topic, settings.depth_topic, settings.radius_m)
         self._follower = VelocityDriver(settings.limits)
 
     @abstractmethod
@@ -72,7 +74,7 @@ class DirectBackend(Backend):
         self._follower.start(command, pose)
 
     def step(self, pose: Pose, dt_s: float) -> DriveState:
-        self.send(*self._follower.velocity(pose, self.map, dt_s))
+        self.send(*self._follower.velocity(pose, self.map, dt_s, self.senses.seen_m(pose)))
         self.path_m = self._follower.path_m
         return self._follower.state
 

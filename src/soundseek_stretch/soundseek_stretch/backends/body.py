@@ -7,14 +7,17 @@ from sensor_msgs.msg import JointState
 
 from soundseek.errors import SoundseekError
 from soundseek.geometry import Pose
+from soundseek.orders import DriveState
+from soundseek.planning.floor import DRIVING_HEAD_RAD
 from soundseek.planning.safety import Problem, body_problems
 from soundseek_ros.convert import header
 from soundseek_ros.node import NEWEST, SoundseekNode
-from soundseek_stretch.backends.base import DirectBackend
+from soundseek_stretch.backends.base import LOOKED_AWAY, DirectBackend, DriveFault
 from soundseek_stretch.frames import Frames
 from soundseek_stretch.settings import Settings
 
 ODOMETRY_FRAME = "odom"
+_TILTS_IN_S = 6.0
 
 
 class BodyBackend(DirectBackend):
@@ -25,9 +28,13 @@ class BodyBackend(DirectBackend):
         # robot_state_publisher turns these into the camera's transform.
         self._joints_publisher = node.create_publisher(JointState, settings.joint_states_topic, NEWEST)
         self._read_s = None
+        self._tilted_s: float | None = None
+        self._engaged = False
         self._robot = _start_robot()
 
     def poll(self, seeking: bool) -> list[Problem]:
+        if not seeking:
+            self._tilted_s, self._engaged = None, False
         status = self._robot.get_status()
         joints = {
             "wrist_extension": status["arm"]["pos"],
@@ -48,6 +55,20 @@ class BodyBackend(DirectBackend):
             body_problems(runstopped, self._robot.is_homed(), joints, self.settings.stowed)
             + self.senses.poll()
         )
+
+    def step(self, pose: Pose, dt_s: float) -> DriveState:
+        if self.senses.sees_floor:
+            self._engaged = True
+            return super().step(pose, dt_s)
+        if self._engaged:
+            raise DriveFault(LOOKED_AWAY)
+        if self._tilted_s is None:
+            self._tilted_s = self.node.steady_s()
+            for joint, angle_rad in zip(("head_pan", "head_tilt"), DRIVING_HEAD_RAD, strict=True):
+                self._robot.head.move_to(joint, angle_rad)
+        elif self.node.steady_s() - self._tilted_s > _TILTS_IN_S:
+            raise DriveFault("the head did not tilt down: run stretch_system_check.py")
+        return DriveState.BUSY
 
     def send(self, speed_m_s: float, turn_rate_rad_s: float) -> None:
         self._robot.base.set_velocity(speed_m_s, turn_rate_rad_s)

@@ -19,16 +19,16 @@ class CmdVelBackend(DirectBackend):
         self._guard = GuardLink(node, settings.cmd_vel_topic, settings.cmd_vel_stamped, actions=[])
 
     def poll(self, seeking: bool) -> list[Problem]:
-        problems = self._driver.poll(seeking) + self.senses.poll() + self._guard.problems()
-        if not self._velocity.heard():
-            problems.append(
-                Problem(f"nothing listens on {self.settings.cmd_vel_topic}: start the base's driver")
-            )
-        return problems
+        return (
+            self._driver.poll(seeking)
+            + self.senses.poll()
+            + self._guard.problems()
+            + self._velocity.problems()
+        )
 
     def step(self, pose: Pose, dt_s: float) -> DriveState:
         self._guard.hold()
-        return super().step(pose, dt_s) if self._driver.engage() else DriveState.BUSY
+        return super().step(pose, dt_s) if self._driver.engage(self.senses.sees_floor) else DriveState.BUSY
 
     def send(self, speed_m_s: float, turn_rate_rad_s: float) -> None:
         self._velocity.send(speed_m_s, turn_rate_rad_s)

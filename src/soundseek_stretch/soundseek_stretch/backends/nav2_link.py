@@ -1,41 +1,45 @@
-"""Nav2's two actions and its lifecycle. Only fields that Humble and Jazzy share are used."""
+"""Nav2 as the pilot's navigator. Only fields that Humble and Jazzy share are used."""
 
 from collections import deque
 
+import numpy as np
 from action_msgs.msg import GoalStatus, GoalStatusArray
-from builtin_interfaces.msg import Duration
-from geometry_msgs.msg import PoseStamped
-from lifecycle_msgs.msg import State
-from lifecycle_msgs.srv import GetState
-from nav2_msgs.action import NavigateToPose, Spin
+from nav2_msgs.action import NavigateToPose
+from nav_msgs.msg import Path
 from rclpy.action import ActionClient
-from rclpy.task import Future
 
+from soundseek.geometry import Pose
 from soundseek.orders import DriveState
 from soundseek.planning.safety import Problem, Watchdog
-from soundseek_ros.actions import SentGoal
-from soundseek_ros.node import LATCHED, SoundseekNode
+from soundseek_ros.actions import Cancellers, SentGoal
+from soundseek_ros.convert import pose_message
+from soundseek_ros.node import LATCHED, NEWEST, SoundseekNode
 from soundseek_stretch.backends.base import DriveFault
+from soundseek_stretch.backends.nav2_servers import Nav2Servers
 
-_ASK_EVERY_S = 0.5
+# The navigator gives these their goals, and they drive on if it dies, or gives up waiting for their answer.
+_MOVERS = ("follow_path", "spin", "backup", "drive_on_heading")
+_OBEYS_IN_S = 0.25
+_AFTER_ABORT_S = 0.6
 _ANSWER_S = 2.0
-_SPIN_ALLOWANCE_S = 30
-# Nav2 first clears its costmaps, each of which counts. Later it spins, and reverses where no camera looks.
-_MOST_RECOVERIES = 4
+# NavFn moves a goal that lies in an obstacle by up to this.
+_PATH_END_M = 0.75
 
 
 class Nav2Link:
-    def __init__(self, node: SoundseekNode, namespace: str) -> None:
-        self.actions = [f"{namespace}/navigate_to_pose", f"{namespace}/spin"]
+    def __init__(self, node: SoundseekNode, namespace: str, frame: str) -> None:
+        self.actions = [f"{namespace}/{name}" for name in ("navigate_to_pose", *_MOVERS)]
+        self.path_m = np.zeros((0, 2))
+        self._node, self._frame = node, frame
         self._navigate = ActionClient(node, NavigateToPose, self.actions[0])
-        self._spin = ActionClient(node, Spin, self.actions[1])
-        self._lifecycle = node.create_client(GetState, f"{namespace}/bt_navigator/get_state")
+        self._movers = Cancellers(node, self.actions[1:])
+        self._servers = Nav2Servers(node, namespace)
         self._watchdog = Watchdog(node.steady_s)
-        self._question: Future | None = None
         self._goals: deque[SentGoal] = deque(maxlen=64)
+        self._goal_m: np.ndarray | None = None
         self._taken_over = False
-        node.collect(GoalStatusArray, f"{self.actions[0]}/_action/status", self._on_status, LATCHED)
-        node.every(_ASK_EVERY_S, self._ask)
+        node.inbox.collect(GoalStatusArray, f"{self.actions[0]}/_action/status", self._on_status, LATCHED)
+        node.inbox.collect(Path, f"{namespace}/plan", self._on_plan, NEWEST)
 
     @property
     def idle(self) -> bool:
@@ -45,12 +49,14 @@ class Nav2Link:
         # A goal whose end never comes is given up once the guard has had time to cancel it.
         if not self._watchdog.alive("obeying", 3 * _ANSWER_S):
             self._goals.clear()
-        if not any(goal.cancelled and not goal.done for goal in self._goals):
+        unconfirmed = any(goal.cancelled and not goal.done for goal in self._goals)
+        if not unconfirmed:
             self._watchdog.feed("obeying")
-        if not (self._navigate.server_is_ready() and self._spin.server_is_ready()):
-            reason = f"Nav2 does not serve {' and '.join(self.actions)}: start it, on this host"
-        elif not self._watchdog.alive("active", _ANSWER_S):
-            reason = "Nav2 is not active: it waits for SLAM, or on a saved map for an initial pose"
+        self._stop_strays(unconfirmed)
+        if not self._navigate.server_is_ready():
+            reason = f"Nav2 does not serve {self.actions[0]}: start it, on this host"
+        elif problem := self._servers.problem():
+            reason = problem
         elif not self._watchdog.alive("obeying", _ANSWER_S):
             reason = "Nav2 has not confirmed a cancel: see its log"
         elif self._taken_over:
@@ -61,14 +67,13 @@ class Nav2Link:
         self._taken_over = False
         return [Problem(reason)]
 
-    def navigate(self, pose: PoseStamped) -> None:
+    def navigate(self, goal: Pose) -> None:
+        self._goal_m, self.path_m = goal.xy_m, np.zeros((0, 2))
+        pose = pose_message(goal, self._node.now_s(), self._frame)
         self._goals.append(SentGoal(self._navigate, NavigateToPose.Goal(pose=pose)))
 
-    def spin(self, angle_rad: float) -> None:
-        goal = Spin.Goal(target_yaw=float(angle_rad), time_allowance=Duration(sec=_SPIN_ALLOWANCE_S))
-        self._goals.append(SentGoal(self._spin, goal))
-
     def cancel(self) -> None:
+        self._goal_m, self.path_m = None, np.zeros((0, 2))
         for goal in self._goals:
             goal.cancel()
 
@@ -83,10 +88,21 @@ class Nav2Link:
             raise DriveFault("Nav2 rejected the goal: see its log")
         if goal.status == GoalStatus.STATUS_CANCELED:
             raise DriveFault("somebody else cancelled Nav2's goal")
-        if goal.done:
-            return DriveState.DONE if goal.status == GoalStatus.STATUS_SUCCEEDED else DriveState.BLOCKED
-        stuck = getattr(goal.feedback, "number_of_recoveries", 0) >= _MOST_RECOVERIES
-        return DriveState.BLOCKED if stuck else DriveState.BUSY
+        if not goal.done:
+            return DriveState.BUSY
+        return DriveState.DONE if goal.status == GoalStatus.STATUS_SUCCEEDED else DriveState.BLOCKED
+
+    def _stop_strays(self, unconfirmed: bool) -> None:
+        if not (self._goals and self._goals[-1].status == GoalStatus.STATUS_ABORTED):
+            self._watchdog.feed("unaborted")
+            aborted = False
+        else:
+            aborted = self._watchdog.alive("unaborted", _AFTER_ABORT_S)
+        if self._taken_over or not (unconfirmed or aborted):
+            self._watchdog.feed("in hand")
+        elif not self._watchdog.alive("in hand", _OBEYS_IN_S):
+            self._watchdog.feed("in hand")
+            self._movers.cancel_all()
 
     def _on_status(self, message: GoalStatusArray) -> None:
         ours = {goal.id for goal in self._goals}
@@ -96,17 +112,7 @@ class Nav2Link:
             for entry in message.status_list
         )
 
-    def _ask(self) -> None:
-        if self._question is not None and not self._question.done():
-            if self._watchdog.alive("asked", _ANSWER_S):
-                return
-            self._lifecycle.remove_pending_request(self._question)
-        self._question = None
-        if self._lifecycle.service_is_ready():
-            self._watchdog.feed("asked")
-            self._question = self._lifecycle.call_async(GetState.Request())
-            self._question.add_done_callback(self._on_answer)
-
-    def _on_answer(self, answer: Future) -> None:
-        if answer.result().current_state.id == State.PRIMARY_STATE_ACTIVE:
-            self._watchdog.feed("active")
+    def _on_plan(self, message: Path) -> None:
+        path_m = np.array([(entry.pose.position.x, entry.pose.position.y) for entry in message.poses])
+        if self._goal_m is not None and len(path_m) and np.hypot(*path_m[-1] - self._goal_m) < _PATH_END_M:
+            self.path_m = path_m

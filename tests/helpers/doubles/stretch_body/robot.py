@@ -12,10 +12,15 @@ class Base:
         self._queued = v_m, w_r
 
 
+class Head:
+    def move_to(self, joint, x_r, v_r=None, a_r=None):
+        open_wheels(os.environ["WHEELS"])[joint] = x_r
+
+
 class Robot:
     def __init__(self):
         self._wheels = open_wheels(os.environ["WHEELS"])
-        self.base = Base()
+        self.base, self.head = Base(), Head()
 
     def startup(self, start_non_dxl_thread=True, start_dxl_thread=True, start_sys_mon_thread=True):
         # The real one takes these over too.
