@@ -10,6 +10,7 @@ from soundseek.estimate import WINDOW_S, Estimate
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.orders import DriveState
 from soundseek.planning.occupancy import OccupancyMap
+from soundseek.vision.camera import DepthImage
 
 # Ears that move less than this during a window count as standing still.
 _STILL_M, _STILL_RAD = 0.03, math.radians(4)
@@ -38,6 +39,10 @@ class Observation:
     map: OccupancyMap
     drive: DriveState  # of the last command given
     heard: PlacedEstimate | None = None  # the newest estimate, unless an earlier observation held it
+    # For a policy that `wants_raw`: the second of audio that `heard` came from, as float32 (2, 32000), and
+    # the depth image that went with it, if there is a camera.
+    audio: np.ndarray | None = None
+    depth: DepthImage | None = None
 
 
 class PoseHistory:

@@ -12,6 +12,7 @@ class GoTo:
 
     x_m: float
     y_m: float
+    one_step: bool = False  # the point is a step ahead: a robot that moves in steps takes it with no plan
 
     @property
     def xy_m(self) -> np.ndarray:
@@ -28,6 +29,11 @@ class Turn:
 @dataclass(frozen=True)
 class Listen:
     """Stand still."""
+
+
+@dataclass(frozen=True)
+class Ask(Listen):
+    """Stand still and call out, if the goal allows that. Only the simulated robot has a voice."""
 
 
 class Ending(str, Enum):

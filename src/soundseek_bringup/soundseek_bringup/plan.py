@@ -23,6 +23,8 @@ class Argument(NamedTuple):
 # sim.launch.py and `soundseek sim` both start from these.
 SIM_NODES = ("robot", "afp", "seek", "bridge", "guard")
 SIM_ARGUMENTS = (
+    Argument("scenario", "", "A scenario file, or a scenario's name. Empty is one phone in a silent house."),
+    Argument("suite", "", "A suite of lived-in homes, whose episode `seed` to run."),
     Argument("map", "", "A ROS map's YAML or a HouseExpo JSON. Empty generates a building."),
     Argument("sound", "", "A recording for the source to play. Empty is a ringing phone."),
     Argument("seed", "0", "Chooses the building, the source and the start."),
@@ -80,7 +82,10 @@ def configure(arguments: Mapping[str, str]) -> Config:
     if "seed" in arguments:
         if not arguments["seed"].isdecimal():
             raise InputError("seed", f"must be a whole number, not {arguments['seed']!r}")
-        config["robot"].update(seed=int(arguments["seed"]), map=arguments["map"], sound=arguments["sound"])
+        given = {
+            name: arguments[name] for name in ("scenario", "suite", "map", "sound") if arguments.get(name)
+        }
+        config["robot"].update(given, seed=int(arguments["seed"]))
         # It reaches the wheels over USB, so no ROS domain would keep it from them.
         if config["bridge"]["backend"] == "stretch_body":
             raise InputError(arguments["config"], "its backend, stretch_body, would drive the real robot")

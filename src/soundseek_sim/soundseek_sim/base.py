@@ -1,12 +1,14 @@
 """A round base that stops at what it runs into, and odometry that may drift."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import ndimage
 
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.planning import ROBOT_RADIUS_M
+from soundseek_sim.people import Person
 from soundseek_sim.scenes import Scene
 
 _CHECK_EVERY_M = 0.02
@@ -31,17 +33,22 @@ class Base:
         self._rng = np.random.default_rng(seed)
         self._bias = self._rng.choice([-1.0, 1.0], 3)
         self._touching = False
+        self.people: Sequence[Person] = ()
+
+    @property
+    def odometry_frame(self) -> Pose:
+        """Where the odometry's origin has drifted to, in the world."""
+        turned = Pose(0, 0, self.pose.yaw_rad - self.odometry.yaw_rad)
+        x_m, y_m = (self.pose.xy_m - turned.to_world(self.odometry.xy_m)).tolist()
+        return Pose(x_m, y_m, turned.yaw_rad)
 
     def move(self, forward_m: float, turn_rad: float) -> bool:
         """Drive a short arc. False if an obstacle cut it short."""
-        heading_rad = self.pose.yaw_rad + turn_rad / 2
-        along_m = np.linspace(0, forward_m, 1 + math.ceil(abs(forward_m) / _CHECK_EVERY_M))
-        room_m = self._clearance_m(Pose(*self.pose[:2], heading_rad).to_world(np.outer(along_m, (1, 0))))
-        hits = np.flatnonzero((room_m[1:] < self._radius_m) & (np.diff(room_m) < 0))
-        if len(hits):
-            forward_m = float(along_m[hits[0]])
+        stop_m = self._stop_m(forward_m, self.pose.yaw_rad + turn_rad / 2)
+        if stop_m is not None:
+            forward_m = stop_m
             self.collisions += not self._touching
-        self._touching = bool(len(hits))
+        self._touching = stop_m is not None
         self.path_m += abs(forward_m)
         self.pose = _moved(self.pose, forward_m, turn_rad)
         scale, spin, veer = self._drift * (self._bias + self._rng.standard_normal(3))
@@ -50,9 +57,24 @@ class Base:
         )
         return not self._touching
 
-    def _clearance_m(self, points_m: np.ndarray) -> np.ndarray:
-        cells = self._scene.grid.to_cell_units(points_m)[:, ::-1].T - 0.5
-        return ndimage.map_coordinates(self._scene.clearance_m, cells, order=1)
+    def _stop_m(self, forward_m: float, heading_rad: float) -> float | None:
+        """How far the base gets, if it runs into something."""
+        grid, (x_m, y_m, _) = self._scene.grid, self.pose
+        row, column = (
+            (y_m - grid.origin_y_m) // grid.resolution_m,
+            (x_m - grid.origin_x_m) // grid.resolution_m,
+        )
+        spare_m = self._scene.clearance_m.item(int(row), int(column)) - 2 * grid.resolution_m - self._radius_m
+        if not forward_m or (spare_m > abs(forward_m) and not self.people):
+            return None
+        along_m = np.linspace(0, forward_m, 1 + math.ceil(abs(forward_m) / _CHECK_EVERY_M))
+        points_m = Pose(x_m, y_m, heading_rad).to_world(np.outer(along_m, (1, 0)))
+        cells = grid.to_cell_units(points_m)[:, ::-1].T - 0.5
+        room_m = ndimage.map_coordinates(self._scene.clearance_m, cells, order=1)
+        for person in self.people:
+            room_m = np.minimum(room_m, person.gap_m(points_m))
+        hits = np.flatnonzero((room_m[1:] < self._radius_m) & (np.diff(room_m) < 0))
+        return float(along_m[hits[0]]) if len(hits) else None
 
 
 def _moved(pose: Pose, forward_m: float, turn_rad: float) -> Pose:

@@ -10,6 +10,7 @@ from scipy import ndimage
 from soundseek.errors import InputError
 from soundseek.geometry import Pose
 from soundseek.planning import ROBOT_RADIUS_M
+from soundseek.planning.occupancy import OCCUPIED, OccupancyMap
 from soundseek_sim.acoustics import EAR_HEIGHT_M, Source
 from soundseek_sim.scenes import Scene
 
@@ -17,6 +18,8 @@ START_RANGE_M = (3.0, 20.0)
 HEIGHT_RANGE_M = (0.5, 1.8)
 LEVEL_RANGE_DB = (-32.0, -16.0)  # at 1 m, relative to full scale
 PASSAGE_M = 0.65  # the source can be reached through no gap narrower than this
+# A base that touches a wall may stand in a cell whose centre is nearer to it still.
+LEAST_CLEARANCE_M = ROBOT_RADIUS_M - 0.04
 
 _DEMO_RANGE_M = (5.0, 9.0)
 _DEMO_HEIGHT_M = 0.9
@@ -41,8 +44,7 @@ class PathLengths:
     def __init__(self, scene: Scene, xy_m: np.ndarray, reach_m: float = math.inf) -> None:
         rows, columns = scene.grid.cells_of(xy_m + np.array([[-1], [1]]) * min(reach_m, 1e4))
         window = np.s_[rows[0] : rows[1] + 1, columns[0] : columns[1] + 1]
-        # A base that touches a wall may stand in a cell whose centre is nearer to it still.
-        closed = scene.clearance_m[window] < ROBOT_RADIUS_M - 0.04
+        closed = scene.clearance_m[window] < LEAST_CLEARANCE_M
         step_m = scene.grid.resolution_m
         x_m, y_m = scene.grid.centres_of(rows[0], columns[0]) - step_m / 2
         self.grid = scene.grid._replace(origin_x_m=x_m, origin_y_m=y_m, shape=closed.shape)
@@ -53,10 +55,13 @@ class PathLengths:
         self.lengths_m = np.ma.filled(marched_m + circle_m, np.inf)
 
     def at(self, xy_m: np.ndarray) -> float:
-        units = self.grid.to_cell_units(xy_m)[::-1]
-        if not ((units >= 0) & (units < self.grid.shape)).all():
-            return math.inf
-        return float(self.lengths_m[self.grid.cells_of(xy_m)])
+        return float(self.at_each(xy_m))
+
+    def at_each(self, xy_m: np.ndarray) -> np.ndarray:
+        """At points (..., 2)."""
+        units = self.grid.to_cell_units(xy_m)[..., ::-1]
+        inside = ((units >= 0) & (units < self.grid.shape)).all(axis=-1)
+        return np.where(inside, self.lengths_m[self.grid.cells_of(xy_m)], np.inf)
 
 
 def distance_m(scene: Scene, source_xy_m: np.ndarray, xy_m: np.ndarray) -> float:
@@ -80,12 +85,22 @@ def demo_episode(scene: Scene, seed: int) -> Episode:
     return _sample(scene, np.random.default_rng(seed), _DEMO_RANGE_M, _DEMO_HEIGHT_M, _DEMO_LEVEL_DB, True)
 
 
+def true_map(scene: Scene) -> OccupancyMap:
+    """What a robot that has mapped the building beforehand holds."""
+    return OccupancyMap(scene.grid, (~scene.free * OCCUPIED).astype(np.int8))
+
+
 def open_floor(scene: Scene) -> np.ndarray:
     """The largest stretch of floor that passages of PASSAGE_M join."""
-    regions, count = ndimage.label(scene.clearance_m >= PASSAGE_M / 2)
-    if not count:
+    floor = largest_region(scene.clearance_m >= PASSAGE_M / 2)
+    if not floor.any():
         raise InputError(scene.name, f"it has no floor that is {PASSAGE_M} m wide")
-    return regions == 1 + np.bincount(regions.ravel())[1:].argmax()
+    return floor
+
+
+def largest_region(cells: np.ndarray) -> np.ndarray:
+    regions, count = ndimage.label(cells)
+    return regions == 1 + np.bincount(regions.ravel())[1:].argmax() if count else cells
 
 
 def _sample(

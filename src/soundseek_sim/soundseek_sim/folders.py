@@ -26,7 +26,7 @@ def claim_folder(folder: Path, identity: Mapping[str, Any]) -> None:
     elif folder.exists() and any(folder.glob("[!.]*")):
         raise InputError(folder, "it holds other files. Give a new or empty folder")
     else:
-        write_manifest(folder, identity)
+        write_manifest(folder, {key: value for key, value in identity.items() if value is not None})
 
 
 def read_manifest(folder: Path, kind: str, version: int) -> dict[str, Any]:

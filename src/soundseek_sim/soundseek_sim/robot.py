@@ -8,33 +8,30 @@ from soundseek.geometry import Pose
 from soundseek.hearing.features import RATE_HZ
 from soundseek.planning.driving import STRETCH, Limits
 from soundseek.vision.camera import Camera, DepthImage
-from soundseek_sim.acoustics import trace
 from soundseek_sim.base import Base
-from soundseek_sim.episodes import Episode
-from soundseek_sim.heads import Head, parametric_head
 from soundseek_sim.noise import robot_noise
+from soundseek_sim.scenarios.scenario import MOTOR_DB
+from soundseek_sim.scenarios.world import World
 from soundseek_sim.scenes import Scene
-from soundseek_sim.sounds import ringing_phone
-from soundseek_sim.soundscape import Emitter, Soundscape
-
-SCAN_ANGLES_RAD = np.radians(np.arange(-180, 180, 0.5))
-MOTOR_DB = -60.0  # at full speed, relative to full scale
+from soundseek_sim.sensors import SCAN_ANGLES_RAD, Sensors
+from soundseek_sim.soundscape import FULL_SCALE_DB_SPL, Soundscape, looped
 
 _NOISE_LOOP_S = 4
+_CRAWLING = 0.4  # of the motors' full amplitude, which they reach as soon as they turn at all
 _CAMERA = Camera.level()
 
 
 class SimulatedRobot:
-    SCAN_ANGLES_RAD = SCAN_ANGLES_RAD
-
     def __init__(
         self,
         scene: Scene,
-        soundscape: Soundscape,
+        soundscape: Soundscape | World,
         start: Pose,
         limits: Limits = STRETCH,
         drift: float = 0.0,
         seed: int = 0,
+        motor_db: float = MOTOR_DB,
+        depth_noise: float = 0.0,
     ) -> None:
         self.scene = scene
         self.soundscape = soundscape
@@ -42,20 +39,17 @@ class SimulatedRobot:
         self.velocity = (0.0, 0.0)
         self._wanted = (0.0, 0.0)
         self._limits = limits
+        self._sensors = Sensors(depth_noise, seed)
         self._samples = 0
         noise = robot_noise(np.random.default_rng(seed), _NOISE_LOOP_S * RATE_HZ)
-        self._noise = noise * np.float32(10 ** (MOTOR_DB / 20) / noise.std())
+        self._noise = noise * np.float32(10 ** ((motor_db - FULL_SCALE_DB_SPL) / 20) / noise.std())
         self._effort = 0.0
+        self._meet_people()
 
     @classmethod
-    def for_episode(
-        cls, scene: Scene, episode: Episode, sound: np.ndarray | None = None, head: Head | None = None
-    ) -> "SimulatedRobot":
-        """By default, the parametric head hears a ringing phone."""
-        acoustics = trace(scene, episode.source, episode.seed)
-        emitter = Emitter(acoustics, ringing_phone() if sound is None else sound, episode.level_db)
-        soundscape = Soundscape(head or parametric_head(), [emitter], episode.seed)
-        return cls(scene, soundscape, episode.start, seed=episode.seed)
+    def in_world(cls, world: World) -> "SimulatedRobot":
+        own = world.scenario
+        return cls(own.scene, world, own.start, STRETCH, own.drift, own.seed, own.motor_db, own.depth_noise)
 
     @property
     def time_s(self) -> float:
@@ -92,16 +86,31 @@ class SimulatedRobot:
     def listen(self, n_samples: int) -> np.ndarray:
         """The second half of `advance`: what was heard on the way to the present pose."""
         speed, rate = self.velocity
-        effort = max(abs(speed) / self._limits.speed_m_s, 0.5 * abs(rate) / self._limits.turn_rate_rad_s)
-        noise = self._noise.take(self._samples + np.arange(n_samples), axis=1, mode="wrap")
-        noise *= np.linspace(self._effort, effort, n_samples, dtype=np.float32)
+        share = max(abs(speed) / self._limits.speed_m_s, 0.5 * abs(rate) / self._limits.turn_rate_rad_s)
+        effort = _CRAWLING + (1 - _CRAWLING) * share if share > 1e-3 else 0.0
+        audio = self.soundscape.advance(self.pose, n_samples)
+        if effort or self._effort:
+            ramp = np.arange(n_samples, dtype=np.float32) * np.float32((effort - self._effort) / n_samples)
+            audio += looped(self._noise, self._samples, n_samples) * (ramp + np.float32(self._effort))
         self._effort = effort
         self._samples += n_samples
-        return self.soundscape.advance(self.pose, n_samples) + noise
+        self._meet_people()
+        return audio
 
     def depth(self, camera: Camera = _CAMERA) -> DepthImage:
-        return self.scene.depth(self.pose, camera)
+        return self._sensors.depth(self._bare_depth(camera), self.pose, self.base.people)
 
     def scan(self, angles_rad: np.ndarray = SCAN_ANGLES_RAD) -> np.ndarray:
         """Ranges in metres."""
+        return self._sensors.scan(self._bare_scan(angles_rad), self.pose, angles_rad, self.base.people)
+
+    def _bare_depth(self, camera: Camera) -> DepthImage:
+        """Of the building and its furniture, with no noise."""
+        return self.scene.depth(self.pose, camera)
+
+    def _bare_scan(self, angles_rad: np.ndarray) -> np.ndarray:
         return self.scene.scan(self.pose, angles_rad)
+
+    def _meet_people(self) -> None:
+        if isinstance(self.soundscape, World):
+            self.base.people = self.soundscape.people

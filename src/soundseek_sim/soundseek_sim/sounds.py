@@ -8,7 +8,7 @@ import numpy as np
 import soxr
 from scipy import fft
 
-from soundseek.audio.reading import Recording
+from soundseek.audio.reading import Recording, check_rate
 from soundseek.errors import InputError
 from soundseek.estimate import WINDOW_S
 from soundseek.hearing.features import RATE_HZ
@@ -25,10 +25,22 @@ def load_sound(path: str | Path) -> np.ndarray:
             path, f"it lasts {recording.duration_s:.0f} s; a source's limit is {MAX_SOUND_S:.0f} s"
         )
     mono = np.concatenate([block.mean(axis=0) for block in recording.blocks()])
-    sound = soxr.resample(mono - mono.mean(), recording.rate_hz, RATE_HZ)
+    return as_sound(mono - mono.mean(), recording.rate_hz, path)
+
+
+def as_sound(samples: np.ndarray, rate_hz: int, name: object) -> np.ndarray:
+    """Mono samples as float32 at RATE_HZ."""
+    if not (isinstance(samples, np.ndarray) and samples.ndim == 1):
+        advice = f"Give its rate as rate_hz, unless that is {RATE_HZ}. load_sound(path) reads any recording"
+        raise InputError(name, f"it must be an array of one channel. {advice}")
+    check_rate(name, rate_hz)
+    sound = samples.astype(np.float32, copy=False)
+    if not np.isfinite(sound).all():
+        raise InputError(name, "it has samples that are NaN or infinite")
+    sound = sound if rate_hz == RATE_HZ else soxr.resample(sound, rate_hz, RATE_HZ)
     if not sound.any():
-        raise InputError(path, "it is silent")
-    return sound
+        raise InputError(name, "it is silent")
+    return np.ascontiguousarray(sound)
 
 
 def load_sounds(paths: Iterable[str | Path]) -> list[np.ndarray]:

@@ -20,11 +20,11 @@ from soundseek.audio.windows import BLOCK_S
 from soundseek.errors import InputError, SoundseekError
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.messages.convert import pose_of
+from soundseek.planning import ROBOT_RADIUS_M
 from soundseek.vision.camera import Camera, DepthImage
 from soundseek_ros.processes import Processes
 from soundseek_sim.robot import SimulatedRobot
 from soundseek_simbridge.gazebo_world import STEP_S, export_world
-from soundseek_simbridge.stretch_topics import CAMERA, SCAN_ANGLES_RAD
 
 _TOPICS = {
     "/odometry": "Odometry",
@@ -92,14 +92,17 @@ class GazeboRobot(SimulatedRobot):
         x_m, y_m = self._start.to_world(counted.xy_m).tolist()
         self.base.odometry = Pose(x_m, y_m, wrap_angle(self._start.yaw_rad + counted.yaw_rad))
         self.velocity = odometry.twist.linear.x, odometry.twist.angular.z
+        # People who stand or walk are no bodies of Gazebo's, so their contacts are counted here.
+        if any(person.gap_m(self.pose.xy_m) < ROBOT_RADIUS_M for person in self.base.people):
+            self._touch()
 
-    def depth(self, camera: Camera = CAMERA) -> DepthImage:
+    def _bare_depth(self, camera: Camera) -> DepthImage:
         """The world has this one camera, and a lidar with SCAN_ANGLES_RAD."""
         return DepthImage(
             np.frombuffer(self._newest("/depth").data, np.float32).reshape(camera.shape), camera
         )
 
-    def scan(self, angles_rad: np.ndarray = SCAN_ANGLES_RAD) -> np.ndarray:
+    def _bare_scan(self, angles_rad: np.ndarray) -> np.ndarray:
         return np.array(self._newest("/scan").ranges)
 
     def _step(self, dt_s: float) -> None:
@@ -135,9 +138,12 @@ class GazeboRobot(SimulatedRobot):
         with self._news:
             self._latest[topic] = message
             if topic == "/contacts" and len(message.contact):
-                self.base.collisions += self._gazebo_s - self._touched_s > _ONE_TOUCH_S
-                self._touched_s = self._gazebo_s
+                self._touch()
             self._news.notify()
+
+    def _touch(self) -> None:
+        self.base.collisions += self._gazebo_s - self._touched_s > _ONE_TOUCH_S
+        self._touched_s = self._gazebo_s
 
 
 def _message_class(name: str) -> Any:

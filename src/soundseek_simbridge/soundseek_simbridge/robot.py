@@ -6,7 +6,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Annotated
 
-from geometry_msgs.msg import PoseStamped
+from geometry_msgs.msg import Point, PoseArray, PoseStamped
+from geometry_msgs.msg import Pose as PoseMessage
 from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
@@ -19,16 +20,17 @@ from soundseek_ros.convert import audio_message, header, pose_message
 from soundseek_ros.node import AUDIO, Health, SoundseekNode, run
 from soundseek_ros.parameters import declare
 from soundseek_ros.processes import Processes
-from soundseek_sim.episodes import demo_episode
 from soundseek_sim.robot import SimulatedRobot
-from soundseek_sim.scenes import Scene, generate_scene, load_scene
-from soundseek_sim.sounds import load_sound
+from soundseek_sim.scenarios.selection import SUITES
+from soundseek_sim.scenarios.series import demo_scenario
+from soundseek_sim.scenarios.world import World
 from soundseek_simbridge.gazebo import GazeboRobot, gazebo_environment
 from soundseek_simbridge.gazebo_world import VIEWS_HZ
-from soundseek_simbridge.stretch_topics import CAMERA, SCAN_ANGLES_RAD, StretchTopics
+from soundseek_simbridge.stretch_topics import SCAN_ANGLES_RAD, StretchTopics
 
-# For whoever scores a run. No node of the robot reads it.
+# For whoever scores a run. No node of the robot reads these.
 TRUE_POSE_TOPIC = "/simulator/true_pose"
+TRUE_SOURCES_TOPIC = "/simulator/true_sources"
 RESET_SERVICE = "/simulator/reset"
 _BLOCK = round(BLOCK_S * RATE_HZ)
 _STEPS_A_VIEW = round(1 / VIEWS_HZ / BLOCK_S)
@@ -36,35 +38,37 @@ _STEPS_A_VIEW = round(1 / VIEWS_HZ / BLOCK_S)
 
 @dataclass(frozen=True)
 class Settings:
+    scenario: Annotated[
+        str, About("A scenario file, or a scenario's name. Empty is one ringing phone in a silent house")
+    ]
+    suite: Annotated[
+        str, About("A suite of lived-in homes, whose episode `seed` to run", choices=("", *SUITES))
+    ]
     map: Annotated[str, About("A ROS map's YAML or a HouseExpo JSON. Empty generates a building")]
     sound: Annotated[str, About("A recording for the source to play. Empty is a ringing phone")]
     seed: Annotated[int, About("Chooses the building, the source and the start", (0, 2**32 - 1))]
     gazebo: Annotated[str, About("The conda prefix of a Gazebo to be the body. `make demo-gazebo` sets it")]
 
 
-def scene_for(map_file: str, seed: int) -> Scene:
-    """The user's map, or a home of the kind that training never sees."""
-    return load_scene(map_file) if map_file else generate_scene(seed, "test", "home")
-
-
 class RobotNode(SoundseekNode):
     def __init__(self) -> None:
         super().__init__("robot")
         settings = declare(self, Settings, "robot")
-        scene = scene_for(settings.map, settings.seed)
-        sound = load_sound(settings.sound) if settings.sound else None
-        kind = GazeboRobot if settings.gazebo else SimulatedRobot
-        self._robot = kind.for_episode(scene, demo_episode(scene, settings.seed), sound)
+        self._scenario = demo_scenario(
+            settings.scenario, settings.suite, settings.map, settings.sound, settings.seed
+        )
+        self._world = World(self._scenario)
+        self._robot = (GazeboRobot if settings.gazebo else SimulatedRobot).in_world(self._world)
         self._gazebo = ExitStack()
         if isinstance(self._robot, GazeboRobot):
             folder = Path(self._gazebo.enter_context(TemporaryDirectory(prefix="soundseek-")))
             self._robot.start(Path(settings.gazebo), self._gazebo.enter_context(Processes(folder)))
-        self._start = self._robot.pose
         self._steps = 0
         self._topics = StretchTopics(self)
         self._clock_publisher = self.create_publisher(Clock, "/clock", 10)
         self._audio_publisher = self.create_publisher(Audio, "audio", AUDIO)
         self._truth_publisher = self.create_publisher(PoseStamped, TRUE_POSE_TOPIC, 10)
+        self._sources_publisher = self.create_publisher(PoseArray, TRUE_SOURCES_TOPIC, 10)
         self.create_service(Trigger, RESET_SERVICE, self._on_reset)
         self.every(BLOCK_S, self._step)
 
@@ -76,7 +80,9 @@ class RobotNode(SoundseekNode):
         return True
 
     def _on_reset(self, _: Trigger.Request, response: Trigger.Response) -> Trigger.Response:
-        self._robot.base.pose = self._robot.base.odometry = self._start
+        """Start the scenario again. The clock runs on."""
+        self._robot.base.pose = self._robot.base.odometry = self._scenario.start
+        self._robot.soundscape = self._world = World(self._scenario)
         response.success = True
         return response
 
@@ -89,8 +95,13 @@ class RobotNode(SoundseekNode):
         self._topics.publish_state(robot.time_s, robot.odometry, robot.velocity)
         self._audio_publisher.publish(audio_message(block))
         self._truth_publisher.publish(pose_message(robot.pose, robot.time_s, "world"))
+        places = [
+            PoseMessage(position=Point(x=float(x_m), y=float(y_m), z=float(z_m)))
+            for x_m, y_m, z_m, *_ in self._world.places
+        ]
+        self._sources_publisher.publish(PoseArray(header=header(robot.time_s, "world"), poses=places))
         if self._steps % _STEPS_A_VIEW == 0:
-            self._topics.publish_depth(robot.time_s, robot.depth(CAMERA))
+            self._topics.publish_depth(robot.time_s, robot.depth(self._topics.camera))
             self._topics.publish_scan(robot.time_s, robot.scan(SCAN_ANGLES_RAD))
 
 

@@ -20,7 +20,7 @@ from typing import Any
 import numpy as np
 
 from soundseek.errors import InputError, SoundseekError
-from soundseek.habitat.agent import SoundseekAgent
+from soundseek.habitat import SoundseekAgent
 from soundseek.hearing import Hearing
 from soundseek.policies import DEFAULT_POLICY
 

@@ -4,6 +4,8 @@ import pkgutil
 import runpy
 from abc import ABC, abstractmethod
 from functools import cache
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +21,6 @@ POLICIES = {
     "afp-strict": "soundseek.policies.afp:StrictAfpPolicy",
     "spin": "soundseek.policies.spin:SpinPolicy",
 }
-_names_in = cache(runpy.run_path)
 
 
 class Policy(ABC):
@@ -27,6 +28,11 @@ class Policy(ABC):
 
     `toward_rad` is the rough direction, on the map, of the sound that is wanted. A policy may ignore it.
     """
+
+    wants_raw = False  # whether each observation is to hold the audio and the depth image too
+    # From a scenario's goal: the labels of the sounds to go to, and whether `Ask` will make a sound.
+    labels: tuple[str, ...] = ()
+    may_ask = False
 
     def __init__(self, toward_rad: float | None = None) -> None:
         self.toward_rad = toward_rad
@@ -55,7 +61,7 @@ def make_policy(name: str = DEFAULT_POLICY, toward_rad: float | None = None) -> 
     try:
         file, _, attribute = name.rpartition(":")
         kind = (
-            _names_in(file)[attribute]
+            _names_in(file, Path(file).read_bytes())[attribute]
             if file.endswith(".py")
             else pkgutil.resolve_name(POLICIES.get(name, name))
         )
@@ -63,4 +69,12 @@ def make_policy(name: str = DEFAULT_POLICY, toward_rad: float | None = None) -> 
         raise InputError(name, f"cannot load this policy: {error}") from error
     if not (isinstance(kind, type) and issubclass(kind, Policy)):
         raise InputError(name, "not a subclass of soundseek.policies.Policy")
+    if kind.__abstractmethods__:
+        raise InputError(name, f"it has no method {', '.join(sorted(kind.__abstractmethods__))}")
     return kind(toward_rad)
+
+
+@cache
+def _names_in(file: str, _text: bytes) -> dict[str, Any]:
+    """A file runs once, and again if it has been edited."""
+    return runpy.run_path(file)

@@ -1,11 +1,14 @@
 """One seek from start to end: a policy, and the limits that hold whichever policy it is."""
 
 import math
+import reprlib
+from dataclasses import replace
 from enum import Enum
 
+from soundseek.errors import InputError
 from soundseek.geometry import Pose
 from soundseek.observation import Observation
-from soundseek.orders import Command, DriveState, Ending, GoTo, Stop, Turn
+from soundseek.orders import Command, DriveState, Ending, GoTo, Listen, Stop, Turn
 from soundseek.policies import Policy
 
 TIME_LIMIT_S = 300.0
@@ -47,7 +50,7 @@ class Seek:
         if self.result:
             return self.result
         self._note(observation)
-        command = self._limit_reached(observation.time_s) or self.policy.decide(observation)
+        command = self._limit_reached(observation.time_s) or self._decide(observation)
         if command is not None:
             self._follow(command)
         return command
@@ -60,6 +63,19 @@ class Seek:
         stop = self.result or Stop(ending, reason, self.policy.source)
         self._follow(stop)
         return stop
+
+    def _decide(self, observation: Observation) -> Command | None:
+        if not self.policy.wants_raw:  # a robot sends these only on request, so a simulator does the same
+            observation = replace(observation, audio=None, depth=None)
+        command = self.policy.decide(observation)
+        if command is not None and not _is_valid(command):
+            advice = (
+                "It must return GoTo, Turn, Listen, Ask or Stop, with finite numbers, or None to carry on"
+            )
+            raise InputError(
+                type(self.policy).__name__, f"`decide` returned {reprlib.repr(command)}. {advice}"
+            )
+        return command
 
     def _note(self, observation: Observation) -> None:
         if self._started_s is None:
@@ -95,3 +111,17 @@ class Seek:
             self.phase, self.result = Phase.ENDED, command
         else:
             self.phase = {GoTo: Phase.DRIVING, Turn: Phase.TURNING}.get(type(command), Phase.LISTENING)
+
+
+def _is_valid(command: object) -> bool:
+    try:
+        match command:
+            case GoTo(x_m, y_m):
+                return math.isfinite(x_m) and math.isfinite(y_m)
+            case Turn(angle_rad):
+                return math.isfinite(angle_rad)
+            case Listen() | Stop(Ending()):
+                return True
+    except TypeError:
+        pass  # what it holds is no number
+    return False

@@ -1,15 +1,18 @@
 """The built-in acoustics: trace once for a source, then look up any pose."""
 
+import math
+from collections.abc import Callable
+
 import numpy as np
 
-from soundseek.geometry import Pose
+from soundseek.geometry import Pose, wrap_angle
 from soundseek_sim.acoustics.arrivals import ARRIVALS, EARLY_COUNT, SILENT_DB, to_db
 from soundseek_sim.acoustics.first_arrival import FirstArrivals
 from soundseek_sim.acoustics.gather import LEVEL_BANDS, Reverberation
 from soundseek_sim.acoustics.mirrors import Mirrors
 from soundseek_sim.acoustics.rays import DEFAULT_RAYS, trace_rays
 from soundseek_sim.acoustics.source import Source
-from soundseek_sim.acoustics.synthesis import synthesise
+from soundseek_sim.acoustics.synthesis import Early, Parts, late, pulses, synthesise
 from soundseek_sim.heads import Head
 from soundseek_sim.materials import OCTAVES_HZ
 from soundseek_sim.scenes.scene import Scene
@@ -17,6 +20,9 @@ from soundseek_sim.scenes.scene import Scene
 _HALF_SLAB_M = 0.6
 # Gaussian noise that decays in about 0.1 s peaks at three deviations: 9 / 3200 of its energy in one sample.
 _TAIL_PEAK_SHARE = 9 / 3200
+# A moving head keeps its reflections for this far, and its tail for this much of a turn. Both are within
+# what the rays resolve: they are counted up to 0.45 m from the head, in sectors of 30 degrees.
+_KEPT_M, _KEPT_RAD = 0.35, math.radians(25)
 
 
 class TracedAcoustics:
@@ -33,6 +39,13 @@ class TracedAcoustics:
 
     def response(self, pose: Pose, head: Head) -> np.ndarray:
         return synthesise(self.arrivals(pose.xy_m[None])[0], pose, head, self._seed)
+
+    def follow(self, head: Head) -> Callable[[Pose], Parts]:
+        return _Follower(self, head, self._seed)
+
+    def first_arrival(self, xy_m: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """At listeners (n, 2): the first sound's path length, its direction, and its energy in octaves."""
+        return self._first.at(self._at_ears(xy_m))
 
     def levels_db(self, xy_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         points_m = self._at_ears(xy_m.reshape(-1, 2))
@@ -77,3 +90,41 @@ class TracedAcoustics:
 
     def _at_ears(self, xy_m: np.ndarray) -> np.ndarray:
         return np.column_stack([xy_m, np.full(len(xy_m), self._ear_height_m)])
+
+
+class _Follower:
+    """The response along a head's way. The first arrival is exact at every pose.
+
+    Finding the reflections and making the tail cost the most, so they are kept for a short way, over which
+    each reflection still comes from its own image of the source. A head that stands hears all exactly.
+    """
+
+    def __init__(self, acoustics: TracedAcoustics, head: Head, seed: int) -> None:
+        self._acoustics, self._head, self._seed = acoustics, head, seed
+        self._pose = self._found_at = self._tail_at = Pose(math.inf, math.inf)
+        self._parts: Parts
+
+    def __call__(self, pose: Pose) -> Parts:
+        standing, self._pose = pose == self._pose, pose
+        if standing and pose == self._tail_at and pose[:2] == self._found_at[:2]:
+            return self._parts
+        moved_m = math.dist(pose[:2], self._found_at[:2])
+        stale = moved_m > (0 if standing else _KEPT_M)
+        if stale:
+            self._arrivals = self._acoustics.arrivals(pose.xy_m[None])[0]
+            self._early, self._found_at = Early.of(self._arrivals), pose
+        if stale or standing or abs(wrap_angle(pose.yaw_rad - self._tail_at.yaw_rad)) > _KEPT_RAD:
+            self._tail, self._tail_at = late(self._arrivals, pose, self._head, self._seed), pose
+        early = self._early if stale or not moved_m else self._early_at(pose)
+        self._parts = Parts(pulses(early, pose, self._head), self._tail)
+        return self._parts
+
+    def _early_at(self, pose: Pose) -> Early:
+        kept = self._early
+        images_m = kept.directions * kept.lengths_m[:, None]
+        images_m[:, :2] -= pose.xy_m - self._found_at.xy_m
+        lengths_m = np.sqrt((images_m**2).sum(axis=1))
+        gains = kept.gains * (kept.lengths_m / lengths_m).astype(np.float32)[:, None]
+        lengths_m[:1], images_m[:1], energy = self._acoustics.first_arrival(pose.xy_m[None])
+        gains[:1] = np.sqrt(energy)
+        return Early(lengths_m, images_m, gains)

@@ -7,7 +7,7 @@ import json
 import math
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 from pathlib import Path
@@ -26,7 +26,7 @@ from soundseek.hearing.features import RATE_HZ
 from soundseek_sim.acoustics.arrivals import to_db
 from soundseek_sim.acoustics.gather import LEVEL_BANDS
 from soundseek_sim.acoustics.source import Source
-from soundseek_sim.acoustics.synthesis import LATENCY_SAMPLES
+from soundseek_sim.acoustics.synthesis import LATENCY_SAMPLES, Parts
 from soundseek_sim.heads import Head
 from soundseek_sim.heads.head import DIRECTIONS, delayed
 from soundseek_sim.materials import AIR_DB_PER_M, OCTAVES_HZ, SPEED_OF_SOUND_M_S, Finish, material
@@ -52,6 +52,10 @@ class EngineAcoustics:
         if head not in self._listeners:
             self._listeners[head] = _Listener(self._scene, self.source, head, self._rate_hz)
         return self._listeners[head].hear(pose, self._ear_height_m) / _gain_at_1_m(head, self._rate_hz)
+
+    def follow(self, head: Head) -> Callable[[Pose], Parts]:
+        no_tail = np.zeros((2, 1), np.float32)
+        return lru_cache(1)(lambda pose: Parts(self.response(pose, head), no_tail))
 
     def levels_db(self, xy_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         responses = (self.response(Pose(*xy), None)[0] for xy in xy_m.reshape(-1, 2))

@@ -4,10 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 
+from soundseek.errors import InputError
 from soundseek.geometry import unit_vectors
+from soundseek_sim.scenes.scene import Scene
 
 # The share of a cardioid's cosine in each octave: talkers and loudspeakers beam only their highs.
 _BEAMING = np.array([0.05, 0.1, 0.17, 0.25, 0.33, 0.4, 0.44, 0.46])
+_OFF_A_SURFACE_M = 0.02
+# Where to look for open air round a source: far enough to see out from under a scanned table.
+_ROUND_M = np.concatenate([step * np.indices((7, 7)).reshape(2, -1).T - 3 * step for step in (0.05, 0.4)])
 
 
 class Source(NamedTuple):
@@ -26,3 +31,28 @@ class Source(NamedTuple):
         share = self.directivity * _BEAMING
         cosine = directions @ unit_vectors(self.yaw_rad, 0)
         return (1 - share + share * cosine[:, None]) ** 2 / ((1 - share) ** 2 + share**2 / 3)
+
+
+def in_the_open(scene: Scene, source: Source) -> Source:
+    """The source, lifted off any surface that it lies on. One in a wall or outside would be silent."""
+    xy_m, subject = source.xyz_m[:2], "the source at ({:g}, {:g}, {:g})".format(*source[:3])
+    if not np.isfinite(source).all():
+        raise InputError(subject, "its numbers must be finite")
+    if not 0 <= source.z_m <= scene.ceiling_m + _OFF_A_SURFACE_M:
+        raise InputError(subject, f"it is not between the floor and the ceiling, at {scene.ceiling_m:g} m")
+    z_m = min(max(source.z_m, _OFF_A_SURFACE_M), scene.ceiling_m - _OFF_A_SURFACE_M)
+    top_m = float(scene.top_m[scene.grid.cells_of(xy_m)])
+    if abs(z_m - top_m) < _OFF_A_SURFACE_M:
+        z_m = top_m + _OFF_A_SURFACE_M
+    if top_m < z_m:
+        return source._replace(z_m=z_m)
+    # The floor's cells are too coarse to tell a source on a wall's face from one inside it. Rays can.
+    cells = scene.grid.cells_of(xy_m + _ROUND_M)
+    ways_m = scene.grid.centres_of(*cells)[scene.top_m[cells] < z_m] - xy_m
+    for way_m in sorted(ways_m, key=np.linalg.norm):
+        x_m, y_m = (xy_m + _OFF_A_SURFACE_M * way_m / np.linalg.norm(way_m)).tolist()
+        if scene.in_sight((x_m, y_m, z_m), (*(xy_m + way_m), z_m)):
+            return source._replace(x_m=x_m, y_m=y_m, z_m=z_m)
+    if top_m < np.inf:
+        raise InputError(subject, f"it is inside furniture of {scene.name}, whose top is at {top_m:.2f} m")
+    raise InputError(subject, f"it is in a wall of {scene.name}, or outside it")

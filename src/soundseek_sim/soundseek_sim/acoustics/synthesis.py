@@ -5,6 +5,7 @@ coherence between the ears, and the way that it changes with a step or a turn, f
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from numba import njit
@@ -64,25 +65,57 @@ def synthesise(
 
     `coherence` is the share of the tail that reaches both ears in phase. Real rooms have none of it.
     """
-    starts = arrivals["early_m"].astype(float) / SPEED_OF_SOUND_M_S * RATE_HZ
-    tail = _tail(arrivals, pose, head, seed, coherence)
-    begin = int(starts[0]) + LATENCY_SAMPLES
-    response = np.zeros((2, max(begin + tail.shape[1], int(starts.max()) + TAPS)), np.float32)
-    response[:, begin : begin + tail.shape[1]] = tail
-
-    gains = to_amplitude(arrivals["early_db"])
-    heard = gains.any(axis=1)
-    starts = starts[heard]
-    azimuths, elevations = angles_of(arrivals["early_directions"][heard].astype(float))
-    spectra, delays_s = head.toward(azimuths - pose.yaw_rad, elevations, arrivals["early_m"][heard])
-    delays_s += ((starts % 1 + LATENCY_SAMPLES) / RATE_HZ)[:, None]
-    pulses = fft.irfft(delayed(spectra, delays_s) * (gains[heard] @ _OCTAVES_TO_BINS)[:, None])
-    for start, pulse in zip(starts.astype(int), pulses, strict=True):
-        response[:, start : start + TAPS] += pulse
+    early, tail = pulses(Early.of(arrivals), pose, head), late(arrivals, pose, head, seed, coherence)
+    response = np.zeros((2, max(early.shape[1], tail.shape[1])), np.float32)
+    response[:, : tail.shape[1]] = tail
+    response[:, : early.shape[1]] += early
     return response
 
 
-def _tail(arrivals: np.void, pose: Pose, head: Head, seed: int, coherence: float) -> np.ndarray:
+class Parts(NamedTuple):
+    """Two responses (2, n) that add up to the whole. Each stays the same array for as long as it holds."""
+
+    early: np.ndarray
+    tail: np.ndarray
+
+
+class Early(NamedTuple):
+    """The discrete arrivals, the first one first."""
+
+    lengths_m: np.ndarray
+    directions: np.ndarray  # toward the sound, in the world
+    gains: np.ndarray  # amplitudes, by octave
+
+    @classmethod
+    def of(cls, arrivals: np.void) -> "Early":
+        gains = to_amplitude(arrivals["early_db"])
+        audible = gains.any(axis=1) | (np.arange(len(gains)) == 0)
+        lengths_m, directions = arrivals["early_m"][audible], arrivals["early_directions"][audible]
+        return cls(lengths_m.astype(float), directions.astype(float), gains[audible])
+
+
+def pulses(early: Early, pose: Pose, head: Head) -> np.ndarray:
+    """The part of the response that the discrete arrivals make."""
+    starts = early.lengths_m / SPEED_OF_SOUND_M_S * RATE_HZ
+    azimuths, elevations = angles_of(early.directions)
+    spectra, delays_s = head.toward(azimuths - pose.yaw_rad, elevations, early.lengths_m)
+    delays_s += ((starts % 1 + LATENCY_SAMPLES) / RATE_HZ)[:, None]
+    shapes = fft.irfft(delayed(spectra, delays_s) * (early.gains @ _OCTAVES_TO_BINS)[:, None])
+    return _laid_out(shapes, starts.astype(np.int64))
+
+
+@njit(cache=True)
+def _laid_out(shapes: np.ndarray, starts: np.ndarray) -> np.ndarray:
+    response = np.zeros((2, starts.max() + TAPS), np.float32)
+    for index, start in enumerate(starts):
+        for ear in range(2):
+            for tap in range(TAPS):
+                response[ear, start + tap] += shapes[index, ear, tap]
+    return response
+
+
+def late(arrivals: np.void, pose: Pose, head: Head, seed: int = 0, coherence: float = 0.0) -> np.ndarray:
+    """The rest of the response: the reverberant tail."""
     # Smooth the spans' steps away, and give each span its energy back.
     spans = to_amplitude(arrivals["tail_db"])
     shape = (_SPANS_TO_STEPS @ (spans / np.sqrt(np.diff(TAIL_EDGES, axis=0)[:, None], dtype=np.float32))) ** 2
@@ -105,10 +138,11 @@ def _tail(arrivals: np.void, pose: Pose, head: Head, seed: int, coherence: float
     )
     frames = fft.irfft(spectra)
     frames *= _WINDOW
-    tail = np.zeros((2, steps + 1, _HOP), np.float32)
-    tail[:, :-1] = frames[..., :_HOP]
-    tail[:, 1:] += frames[..., _HOP:]
-    return tail.reshape(2, -1)
+    begin = int(float(arrivals["early_m"][0]) / SPEED_OF_SOUND_M_S * RATE_HZ) + LATENCY_SAMPLES
+    tail = np.zeros((2, begin + (steps + 1) * _HOP), np.float32)
+    tail[:, begin:-_HOP] = frames[..., :_HOP].reshape(2, -1)
+    tail[:, begin + _HOP :] += frames[..., _HOP:].reshape(2, -1)
+    return tail
 
 
 @njit(cache=True, fastmath=True)

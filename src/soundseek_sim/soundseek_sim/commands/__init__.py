@@ -10,6 +10,7 @@ from soundseek_sim.commands import (
     bench_stopping,
     demo,
     generate,
+    scenarios,
     train,
     train_ppo,
 )
@@ -19,6 +20,7 @@ def register(commands: Commands) -> None:
     train.register(commands)
     train_ppo.register(commands)
     demo.register(commands)
+    scenarios.register(commands)
     generate.register(commands)
     bench_navigation.register(commands)
     bench_stopping.register(commands)

@@ -5,7 +5,8 @@ from functools import partial
 
 from soundseek.commands.base import Commands, report
 from soundseek.commands.options import add_number, add_out, add_paths
-from soundseek_sim.commands.options import MAP_SUFFIXES, add_mesh_options, add_ray, add_seed, add_workers
+from soundseek_sim.commands.options import add_mesh_options, add_ray, add_seed, add_workers
+from soundseek_sim.scenarios.selection import MAP_SUFFIXES
 
 
 def register(commands: Commands) -> None:

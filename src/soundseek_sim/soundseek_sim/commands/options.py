@@ -1,11 +1,11 @@
 """Options and output that the simulator's commands share."""
 
 import argparse
+from typing import Any
 
 from soundseek.commands.base import bounded, report
 from soundseek.commands.options import add_number, add_paths
-
-MAP_SUFFIXES = (".glb", ".json", ".obj", ".ply", ".yaml", ".yml")
+from soundseek_sim.scenarios.selection import SUITES, Selection
 
 
 def add_seed(parser: argparse.ArgumentParser) -> None:
@@ -38,6 +38,36 @@ def add_mesh_options(parser: argparse.ArgumentParser) -> None:
         default="auto",
         help="(default: the axis that floors face)",
     )
+
+
+def add_suite(parser: argparse.ArgumentParser, required: bool = False) -> None:
+    meanings = "; ".join(f"{name}: {meaning}" for name, meaning in SUITES.items())
+    parser.add_argument(
+        "--suite", choices=SUITES, required=required, help=f"generated lived-in homes. {meanings}"
+    )
+
+
+def add_episode_options(parser: argparse.ArgumentParser) -> None:
+    """For `selection_of`, with `add_suite`."""
+    add_paths(
+        parser, "--map", "maps, or folders of them (default: generated buildings that training never saw)"
+    )
+    parser.add_argument("--hrtf", metavar="F", help="a SOFA file (default: a parametric head)")
+    add_paths(parser, "--sounds", "recordings, or folders of them (default: synthetic sounds)")
+    parser.add_argument(
+        "--split", choices=("train", "validation", "test"), help="(default test) Tune on validation"
+    )
+    add_mesh_options(parser)
+    add_seed(parser)
+
+
+def selection_of(args: argparse.Namespace, **more: Any) -> Selection:
+    from soundseek_sim.scenarios.series import select
+
+    same = {
+        name: getattr(args, name) for name in ("suite", "sounds", "split", "mesh_units", "mesh_up", "seed")
+    }
+    return select(maps=args.map, head=args.hrtf, **same, **more)
 
 
 def report_measure(args: argparse.Namespace, record: dict[str, object]) -> None:

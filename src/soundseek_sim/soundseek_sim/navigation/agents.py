@@ -1,17 +1,16 @@
 """The benchmark's agents: each is a way of hearing and a policy."""
 
-import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
-from importlib import import_module
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from soundseek.errors import InputError
 from soundseek.estimate import Estimate
-from soundseek.hearing import Hearing
-from soundseek.hearing.features import RATE_HZ
+from soundseek.hearing import Hearing, level_db_of, nothing_heard
+from soundseek.hearing.features import FULL_BAND_HZ, RATE_HZ
 from soundseek.policies import Policy, make_policy
 from soundseek.vision.camera import DepthImage
 from soundseek_sim.navigation.baselines import DirectionPolicy, RandomPolicy, beamform
@@ -26,15 +25,6 @@ class Agent:
     policy: Callable[[int], Policy]  # from an episode's seed
     stopped_by_referee: bool = False  # as soon as it is within reach, as the paper does for its baselines
     hearing: Hearing | None = None  # if `hear` is no more than this
-
-
-def files_of(agent: str) -> list[Path]:
-    """The code of a user's policy, and the weights in `name=FILE`."""
-    name, _, weights = agent.partition("=")
-    code = name.rpartition(":")[0]
-    if code and not code.endswith(".py"):
-        code = inspect.getfile(import_module(code))
-    return [Path(file) for file in (code, weights) if file]
 
 
 def make_agent(agent: str, weights: Path | None = None) -> Agent:
@@ -71,6 +61,10 @@ def _trained(name: str, weights: Path) -> Agent:
         return Agent(PointHearing(weights, "source"), lambda _: GanPolicy())
     if name == "afp-max":
         return Agent(PointHearing(weights, "peak"), lambda _: MaximumPolicy())
-    from soundseek_sim.navigation.ppo import PpoHearing, PpoPolicy
+    from soundseek_sim.navigation.ppo import PpoPolicy, load_network  # needs torch
 
-    return Agent(PpoHearing(weights), PpoPolicy)
+    return Agent(_deaf, partial(PpoPolicy, load_network(weights)))
+
+
+def _deaf(window: np.ndarray, _: DepthImage | None, time_s: float) -> Estimate:
+    return nothing_heard(time_s, level_db_of(window), FULL_BAND_HZ)

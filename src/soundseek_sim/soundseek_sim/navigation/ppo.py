@@ -1,7 +1,6 @@
 """The end-to-end baseline: Stable-Baselines3's PPO, from interaural cues and depth to an action."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -15,16 +14,11 @@ from stable_baselines3.common.vec_env import DummyVecEnv, VecMonitor
 from tqdm import tqdm
 
 from soundseek.errors import InputError
-from soundseek.estimate import Estimate
-from soundseek.habitat import DEPTH_RANGE_M
-from soundseek.hearing import level_db_of, nothing_heard
-from soundseek.hearing.features import BINS, CUES, FULL_BAND_HZ, interaural_cues, spectrogram
+from soundseek.hearing import level_db_of
+from soundseek.hearing.features import BINS, CUES, interaural_cues, spectrogram
 from soundseek.hearing.weights_file import Weights, load_weights, save_weights
-from soundseek.observation import Observation
-from soundseek.orders import Command, Ending, GoTo, Stop, Turn
-from soundseek.planning.driving import STEP_M, STEP_RAD, Action
-from soundseek.policies import Policy
-from soundseek.vision.camera import DepthImage
+from soundseek.planning.driving import Action
+from soundseek.policies.actions import ActionPolicy
 from soundseek_sim.env import AudioGoalEnv
 
 ARCHITECTURE = "ppo"
@@ -41,7 +35,7 @@ def _inputs(audio: np.ndarray, depth_m: np.ndarray) -> np.ndarray:
     """A spectrogram would leave it to find the interaural cues from rewards, which takes far more steps."""
     cues = interaural_cues(spectrogram(audio)).reshape(-1, _BINS_POOLED, CUES).mean(axis=1)
     cells_m = depth_m.reshape(_DEPTH_CELLS, len(depth_m) // _DEPTH_CELLS, _DEPTH_CELLS, -1).mean(axis=(1, 3))
-    nearness = 4 / (1 + np.minimum(cells_m, DEPTH_RANGE_M)) - 1.5
+    nearness = 4 / (1 + cells_m) - 1.5
     return np.r_[cues.ravel(), nearness.ravel(), (level_db_of(audio) + 30) / 5].astype(np.float32)
 
 
@@ -90,40 +84,19 @@ def train_ppo(path: Path, steps: int, sounds: Sequence[Path], heads: Sequence[Pa
     return model.num_timesteps
 
 
-@dataclass(frozen=True, eq=False)
-class Choice(Estimate):
-    odds: tuple[float, ...] = ()  # of each action
+def load_network(path: Path) -> ActorCriticPolicy:
+    network = ActorCriticPolicy(_SPACE, spaces.Discrete(4), lambda _: 0.0, _LAYERS)
+    _restore(network, path)
+    return network
 
 
-class PpoHearing:
-    def __init__(self, path: Path) -> None:
-        self._network = ActorCriticPolicy(_SPACE, spaces.Discrete(4), lambda _: 0.0, _LAYERS)
-        _restore(self._network, path)
+class PpoPolicy(ActionPolicy):
+    def __init__(self, network: ActorCriticPolicy, seed: int) -> None:
+        super().__init__()
+        self._network, self._rng = network, np.random.default_rng(seed)
 
     @torch.no_grad()
-    def __call__(self, window: np.ndarray, depth: DepthImage | None, time_s: float) -> Estimate:
-        if depth is None:
-            raise InputError("ppo", "it needs --sensors with depth")
-        inputs, _ = self._network.obs_to_tensor(_inputs(window, depth.depth_m))
-        odds = self._network.get_distribution(inputs).log_prob(torch.arange(4)).exp()
-        blank = nothing_heard(time_s, level_db_of(window), FULL_BAND_HZ)
-        return Choice(**vars(replace(blank, heard=True)), odds=tuple(odds.tolist()))
-
-
-class PpoPolicy(Policy):
-    def __init__(self, seed: int) -> None:
-        super().__init__()
-        self._rng = np.random.default_rng(seed)
-
-    def decide(self, observation: Observation) -> Command | None:
-        if observation.heard is None:
-            return None
-        choice = observation.heard.estimate
-        assert isinstance(choice, Choice)
-        commands: list[Command] = [
-            Stop(Ending.ARRIVED, "the network chose to stop"),
-            GoTo(*observation.pose.to_world((STEP_M, 0))),
-            Turn(STEP_RAD),
-            Turn(-STEP_RAD),
-        ]
-        return commands[self._rng.choice(4, p=np.divide(choice.odds, sum(choice.odds)))]
+    def act(self, observation: dict[str, np.ndarray]) -> int:
+        inputs, _ = self._network.obs_to_tensor(_inputs(observation["audio"], observation["depth"]))
+        odds = self._network.get_distribution(inputs).log_prob(torch.arange(4)).exp().double().numpy()
+        return int(self._rng.choice(4, p=odds / odds.sum()))

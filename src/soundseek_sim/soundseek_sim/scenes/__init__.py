@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from soundseek.errors import InputError
-from soundseek_sim.scenes.generator import generate_scene
+from soundseek_sim.scenes.generator import GENERATED_NAME, generate_scene
 from soundseek_sim.scenes.houseexpo import load_houseexpo
 from soundseek_sim.scenes.ros_map import load_ros_map
 from soundseek_sim.scenes.scene import Scene
@@ -12,7 +12,12 @@ __all__ = ["Scene", "generate_scene", "load_scene"]
 
 
 def load_scene(path: str | Path, units: str = "m", up: str = "auto") -> Scene:
-    """Read a ROS map's YAML, a HouseExpo JSON or a mesh. `units` and `up` describe a mesh."""
+    """Read a ROS map's YAML, a HouseExpo JSON or a mesh, or generate a building such as test-home-3.
+
+    `units` and `up` describe a mesh.
+    """
+    if named := GENERATED_NAME.fullmatch(str(path)):
+        return generate_scene(int(named["seed"]), named["split"], named["kind"])
     path = Path(path)
     if not path.is_file():
         raise InputError(path, "no such file")

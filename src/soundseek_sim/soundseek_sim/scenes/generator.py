@@ -1,5 +1,6 @@
 """Random homes, offices and halls, with doors and furniture."""
 
+import re
 from itertools import combinations
 from typing import NamedTuple
 
@@ -14,6 +15,9 @@ from soundseek_sim.scenes.scene import Scene
 
 SPLITS = ("train", "validation", "test")
 KINDS = ("home", "office", "hall")
+GENERATED_NAME = re.compile(
+    rf"(?P<split>{'|'.join(SPLITS)})-(?P<kind>{'|'.join(KINDS)})-(?P<seed>\d{{1,20}})"
+)
 _HALF_WALL_M = 0.06
 _DOOR_HEIGHT_M = 2.1
 _AISLE_M = 0.9
@@ -22,7 +26,7 @@ _MIN_ROOM_M = 2.5
 Room = np.ndarray  # [[x low, y low], [x high, y high]], to the middle of its walls
 
 
-class _Piece(NamedTuple):
+class Piece(NamedTuple):
     length_m: float
     depth_m: float
     top_m: float
@@ -30,13 +34,13 @@ class _Piece(NamedTuple):
     by_a_wall: bool = True
 
 
-_FURNITURE = (
-    _Piece(2.0, 0.9, 0.8, m.UPHOLSTERY),
-    _Piece(1.5, 2.0, 0.55, m.UPHOLSTERY),
-    _Piece(1.2, 0.5, 2.0, m.WOODEN_FURNITURE),
-    _Piece(1.5, 0.7, 0.75, m.WOODEN_FURNITURE),
-    _Piece(1.4, 0.8, 0.75, m.WOODEN_FURNITURE, by_a_wall=False),
-    _Piece(0.7, 0.7, 0.9, m.UPHOLSTERY, by_a_wall=False),
+FURNITURE = (
+    Piece(2.0, 0.9, 0.8, m.UPHOLSTERY),
+    Piece(1.5, 2.0, 0.55, m.UPHOLSTERY),
+    Piece(1.2, 0.5, 2.0, m.WOODEN_FURNITURE),
+    Piece(1.5, 0.7, 0.75, m.WOODEN_FURNITURE),
+    Piece(1.4, 0.8, 0.75, m.WOODEN_FURNITURE, by_a_wall=False),
+    Piece(0.7, 0.7, 0.9, m.UPHOLSTERY, by_a_wall=False),
 )
 
 
@@ -119,7 +123,7 @@ def _furnish(
     blocks: list[Block] = []
     taken = [doorways]
     for _ in range(rng.poisson(1.5 * pieces_per_m2 * inside.area)):
-        piece = _FURNITURE[rng.integers(len(_FURNITURE))]
+        piece = FURNITURE[rng.integers(len(FURNITURE))]
         across = rng.integers(2)
         size = np.roll([piece.depth_m, piece.length_m], across) * rng.uniform(0.8, 1.2, 2)
         margin_m = 0.01 if piece.by_a_wall else _AISLE_M

@@ -42,16 +42,32 @@ def raise_plan(
     walls = _sides(shapely.segmentize(floor, _WALL_STRETCH_M), 0, ceiling_m)
     choices = np.random.default_rng(seed).integers(len(finish.walls), size=len(walls))
     parts += [(walls[choices == index], material) for index, material in enumerate(finish.walls)]
-    for block in blocks:
-        lid = _at_height(_cover(block.outline), block.bottom_m or block.top_m)
-        parts += [(_sides(block.outline, block.bottom_m, block.top_m), block.material), (lid, block.material)]
-    return Scene.from_parts(name, parts, grid, _tops(grid, floor, blocks), ceiling_m)
+    return Scene.from_parts(name, parts + _faces(blocks), grid, _tops(grid, floor, blocks), ceiling_m)
+
+
+def with_blocks(scene: Scene, blocks: Sequence[Block]) -> Scene:
+    """The same building, with more furniture."""
+    if not blocks:
+        return scene
+    parts = [(scene.triangles_m[scene.surfaces == index], own) for index, own in enumerate(scene.materials)]
+    image = Image.new("F", scene.grid.shape[::-1], 0.0)
+    _draw_tops(ImageDraw.Draw(image), scene.grid, blocks)
+    top_m = np.maximum(scene.top_m, np.array(image))
+    return Scene.from_parts(scene.name, parts + _faces(blocks), scene.grid, top_m, scene.ceiling_m)
 
 
 def slab(grid: Grid, z_m: float) -> np.ndarray:
     """Two level triangles that cover the grid."""
     left, right, bottom, top = grid.extent_m
     return _at_height(_cover(shapely.box(left, bottom, right, top)), z_m)
+
+
+def _faces(blocks: Sequence[Block]) -> list[tuple[np.ndarray, Material]]:
+    parts = []
+    for block in blocks:
+        lid = _at_height(_cover(block.outline), block.bottom_m or block.top_m)
+        parts += [(_sides(block.outline, block.bottom_m, block.top_m), block.material), (lid, block.material)]
+    return parts
 
 
 def _rings(shape: shapely.Geometry) -> list[np.ndarray]:
@@ -76,17 +92,21 @@ def _sides(shape: shapely.Geometry, bottom_m: float, top_m: float) -> np.ndarray
 def _tops(grid: Grid, floor: shapely.Geometry, blocks: Sequence[Block]) -> np.ndarray:
     image = Image.new("F", grid.shape[::-1], np.inf)
     pen = ImageDraw.Draw(image)
-
-    def pixels(ring: np.ndarray) -> list[float]:
-        return np.floor(grid.to_cell_units(ring)).ravel().tolist()
-
     for polygon in shapely.get_parts(floor):
         for index, ring in enumerate(_rings(polygon)):
-            pen.polygon(pixels(ring), fill=np.inf if index else 0.0)
-    for block in sorted(blocks, key=lambda block: block.top_m):
-        if not block.bottom_m:
-            pen.polygon(pixels(_rings(block.outline)[0]), fill=block.top_m)
+            pen.polygon(_pixels(grid, ring), fill=np.inf if index else 0.0)
+    _draw_tops(pen, grid, blocks)
     # Drawn last, so that no wall is too thin to show.
     for ring in _rings(floor):
-        pen.line(pixels(ring), fill=np.inf)
+        pen.line(_pixels(grid, ring), fill=np.inf)
     return np.array(image)
+
+
+def _draw_tops(pen: ImageDraw.ImageDraw, grid: Grid, blocks: Sequence[Block]) -> None:
+    for block in sorted(blocks, key=lambda block: block.top_m):
+        if not block.bottom_m:
+            pen.polygon(_pixels(grid, _rings(block.outline)[0]), fill=block.top_m)
+
+
+def _pixels(grid: Grid, ring: np.ndarray) -> list[float]:
+    return np.floor(grid.to_cell_units(ring)).ravel().tolist()

@@ -95,16 +95,11 @@ class Scene:
         return (self._ranges(a.reshape(-1, 3), (b - a).reshape(-1, 3)) >= 1).reshape(a.shape[:-1])[()]
 
     def depth(self, pose: Pose, camera: Camera = _CAMERA) -> DepthImage:
-        turn = np.eye(3, dtype=np.float32)
-        turn[:2, :2] = Pose(0, 0, pose.yaw_rad).to_world(np.eye(2))
-        origin_m = np.r_[pose.to_world(camera.mount[:2, 3]), camera.mount[2, 3]]
-        return DepthImage(
-            self._ranges(origin_m, camera.rays().reshape(-1, 3) @ turn).reshape(camera.shape), camera
-        )
+        return DepthImage(self._ranges(*camera_rays(pose, camera)).reshape(camera.shape), camera)
 
     def scan(self, pose: Pose, angles_rad: np.ndarray, height_m: float = LIDAR_HEIGHT_M) -> np.ndarray:
         """A lidar's ranges in metres, infinite where nothing is hit."""
-        return self._ranges(np.r_[pose.xy_m, height_m], unit_vectors(angles_rad + pose.yaw_rad, 0))
+        return self._ranges(*lidar_rays(pose, angles_rad, height_m))
 
     def _ranges(self, origins_m: np.ndarray, directions: np.ndarray) -> np.ndarray:
         ranges = self._embree.run(*_rays(origins_m, directions), query="DISTANCE")
@@ -116,6 +111,20 @@ class Scene:
         embree = EmbreeScene()
         TriangleMesh(embree, self.triangles_m)
         return embree
+
+
+def camera_rays(pose: Pose, camera: Camera) -> tuple[np.ndarray, np.ndarray]:
+    """In the world: where a camera is, and the step (n, 3) that a metre of each pixel's depth makes."""
+    turn = np.eye(3, dtype=np.float32)
+    turn[:2, :2] = Pose(0, 0, pose.yaw_rad).to_world(np.eye(2))
+    origin_m = np.append(pose.to_world(camera.mount[:2, 3]), camera.mount[2, 3])
+    return origin_m, camera.rays().reshape(-1, 3) @ turn
+
+
+def lidar_rays(
+    pose: Pose, angles_rad: np.ndarray, height_m: float = LIDAR_HEIGHT_M
+) -> tuple[np.ndarray, np.ndarray]:
+    return np.append(pose.xy_m, height_m), unit_vectors(angles_rad + pose.yaw_rad, 0)
 
 
 def _rays(origins_m: np.ndarray, directions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -14,13 +14,12 @@ from soundseek.hearing import Hearing
 from soundseek.hearing.features import RATE_HZ
 from soundseek.observation import Observation, PlacedEstimate
 from soundseek.orders import DriveState, Ending
-from soundseek.planning.driving import STEP_RAD, Action
+from soundseek.planning.driving import STEP_RAD, STEP_S, Action
 from soundseek.planning.occupancy import OccupancyMap
 from soundseek.policies import make_policy
 from soundseek.policies.seek import Seek
 from soundseek.policies.step_agent import StepAgent
 from soundseek_sim.benchmarks.hearing.clips import Response
-from soundseek_sim.navigation.rollout import STEP_S
 from soundseek_sim.soundscape import play_looped
 
 FAR_M = 1.5

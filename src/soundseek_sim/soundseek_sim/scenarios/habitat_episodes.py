@@ -5,7 +5,6 @@ import json
 import math
 import zlib
 from collections.abc import Iterator
-from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -34,7 +33,6 @@ class Listed(NamedTuple):
     sound: str  # a file's name, or empty
 
 
-@lru_cache(1)
 def read_episodes(files: tuple[str, ...], maps: tuple[str, ...]) -> list[Listed]:
     """Those whose scene has the name of one of `maps`, and that stay on its lowest storey."""
     by_name = {Path(path).stem: path for path in maps}
