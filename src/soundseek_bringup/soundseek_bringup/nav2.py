@@ -11,6 +11,8 @@ from soundseek.planning.piloting import MARGIN_M
 from soundseek_bringup.plan import config_folder
 
 _GOAL_TOLERANCE_M = 0.15
+# Tuned on Nav2 1.3.13, for the gap that a simulated Stretch keeps at door jambs.
+_BEYOND_HORIZON_M, _OBSTACLE_WEIGHT = 0.25, 0.03
 
 
 def write_settings(theirs: Path, bridge: Mapping[str, Any], namespace: str, folder: Path) -> Path:
@@ -24,6 +26,8 @@ def _changes(bridge: Mapping[str, Any], namespace: str) -> dict[str, Any]:
     # ROS refuses a whole number for a parameter that is a float.
     speed, braking = float(bridge["speed_m_s"]), float(bridge["acceleration_m_s2"])
     turn_rate, turn_braking = float(bridge["turn_rate_rad_s"]), float(bridge["turn_acceleration_rad_s2"])
+    # DWB can choose only what the base reaches in this time, and a stop has to be among that.
+    horizon_s = max(1.7, 1.1 * speed / braking)
     size = {"robot_radius": bridge["radius_m"] + MARGIN_M, "footprint_padding": 0.0}
     navigator = {
         "default_nav_to_pose_bt_xml": str(config_folder() / "nav2_tree.xml"),
@@ -39,8 +43,10 @@ def _changes(bridge: Mapping[str, Any], namespace: str) -> dict[str, Any]:
         "decel_lim_x": -braking,
         "acc_lim_theta": turn_braking,
         "decel_lim_theta": -turn_braking,
-        # DWB can choose only what the base reaches in this time, and a stop has to be among that.
-        "sim_time": max(1.7, 1.1 * speed / braking),
+        "sim_time": horizon_s,
+        # DWB is drawn to the farthest point of the path that it keeps, and cuts corners to get there.
+        "forward_prune_distance": speed * horizon_s + _BEYOND_HORIZON_M,
+        "BaseObstacle.scale": _OBSTACLE_WEIGHT,
         "xy_goal_tolerance": _GOAL_TOLERANCE_M,
         "vx_samples": 10,
         "debug_trajectory_details": False,

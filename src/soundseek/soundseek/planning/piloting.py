@@ -152,11 +152,11 @@ class Pilot:
         elif not self._has_room(now, 0.0):
             self._drop_goal()
             self._send(0.0, 0.0)
+        elif math.dist(sent.xy_m, _onto(now.area, goal).xy_m) > _SAME_GOAL_M:
+            self._navigate(goal, now)
         elif now.speed_m_s < _SLOW_M_S and abs(off_rad) > _FACING_AWAY_RAD:
             # DWB dithers, or reverses, when its path starts behind it.
             self._take_over(Turn(off_rad), now.pose)
-        elif math.dist(sent.xy_m, _onto(now.area, goal).xy_m) > _SAME_GOAL_M:
-            self._navigate(goal, now)
         return DriveState.BUSY
 
     def _navigate(self, goal: GoTo, now: Situation) -> None:
