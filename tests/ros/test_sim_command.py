@@ -48,7 +48,7 @@ def test_the_commands_reach_it_as_it_says_and_ctrl_c_leaves_no_process(tmp_path)
     [
         ("network:=lan", "cannot move a real robot"),
         ("config:=body.yaml", "would drive the real robot"),
-        ("sed:=3", "one of the names map, sound, seed"),
+        ("sed:=3", "one of the names scenario, suite, map"),
         ("rviz:=yes", "true, false"),
         ("namespace:=my robot", "not a ROS namespace"),
     ],

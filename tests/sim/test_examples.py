@@ -51,3 +51,21 @@ def test_research(tmp_path):
         EXAMPLES / "research.sh", plans, sounds, head, tmp_path / "out", EXAMPLES="400", EPISODES="1"
     )
     assert printed.count("1 episodes: success") == 3 and "soundseek, 1 episodes: success 1.00" in printed
+
+
+def test_an_agent_from_the_environment_reaches_the_benchmark(command, room, write_scenario, monkeypatch):
+    monkeypatch.chdir(room.parent)
+    run(sys.executable, EXAMPLES / "my_agent.py", "300", room)
+    robot = {"x_m": 0.6, "y_m": 1, "yaw_deg": -50}
+    file = write_scenario(
+        {"sound": "phone", "xyz_m": [4, 1.5, 1]}, map=room.name, robot=robot, time_limit_s=10
+    )
+    agent = f"{EXAMPLES / 'my_agent.py'}:MyAgent"
+    _, [line], _ = command("bench", "navigation", "--agent", agent, "--scenario", file, "--motion", "steps")
+    assert line["soft_spl"] > 0.5  # it turned to the phone, and drove most of the way
+
+
+def test_the_scenario_fits_in_ten_lines_and_is_scored(command):
+    file = EXAMPLES / "phone_and_tv.yaml"
+    _, [line], _ = command("bench", "navigation", "--scenario", file)
+    assert len(file.read_text().splitlines()) <= 10 and (line["episodes"], line["sighted"]) == (1, 1)

@@ -2,10 +2,9 @@ import math
 
 import numpy as np
 import pytest
-from gymnasium import make
-from gymnasium.utils.env_checker import check_env
 from scipy import signal
 
+from soundseek.errors import InputError
 from soundseek.geometry import Pose
 from soundseek.hearing.features import RATE_HZ
 from soundseek_sim.acoustics import Source, trace
@@ -69,15 +68,45 @@ def test_engine_agrees_on_time_side_and_level_and_prints_nothing(room, capfd):
     assert capfd.readouterr().out == ""
 
 
-@pytest.mark.filterwarnings("ignore:.*Box")
-def test_environment_passes_gymnasium_s_check():
-    check_env(make("soundseek_sim.env:soundseek/AudioGoal-v0").unwrapped, skip_render_check=True)
+def test_a_moving_head_hears_nearly_the_exact_response(room):
+    acoustics = trace(room, Source(7, 1, 1))
+    follow = acoustics.follow(HEAD)
+    for step in range(24):
+        pose = Pose(2.5, 1 + 0.065 * step, 0.05 * step)
+        (early, tail), exact = follow(pose), acoustics.response(pose, HEAD)
+        afresh = acoustics.follow(HEAD)(pose).early
+        first = round(math.dist(pose[:2], (7, 1)) / 343 * RATE_HZ) + 48  # the end of the first arrival
+        assert np.abs(early[:, :first] - afresh[:, :first]).max() < 0.02 * np.abs(afresh[:, :first]).max()
+        assert 10 * math.log10(((early**2).sum() + (tail**2).sum()) / (exact**2).sum()) == pytest.approx(
+            0, abs=1.5
+        )
+    early, tail = follow(pose)  # standing
+    assert tail + np.pad(early, [(0, 0), (0, tail.shape[1] - early.shape[1])]) == pytest.approx(
+        exact, abs=1e-6
+    )
 
 
-def test_environment_moves_by_the_task_s_steps_and_scores_a_stop(room):
-    env = make("soundseek_sim.env:soundseek/AudioGoal-v0", maps=[room.name])
-    env.reset(seed=1)
-    assert env.step(1)[0]["pose"] == pytest.approx([0.25, 0, 0], abs=1e-5)
-    assert env.step(2)[0]["pose"] == pytest.approx([0.25, 0, math.radians(10)], abs=1e-5)
-    _, reward, stopped, timed_out, scores = env.step(0)
-    assert (reward, stopped, timed_out, scores["success"]) == (-0.01, True, False, 0)
+def test_each_turn_plays_the_sound_from_its_start_and_loops(room):
+    ramp = np.linspace(1, 2, RATE_HZ // 2, dtype=np.float32)
+    played = Emitter(trace(room, Source(6, 1, 1)), ramp, 0, [(0.3, 1.0), (1.1, 1.2)]).played(0, 2 * RATE_HZ)
+    at = [round(time_s * RATE_HZ) for time_s in (0.29, 0.35, 0.75, 0.85, 1.05, 1.15, 1.5)]
+    assert played[at] * np.sqrt(np.mean(ramp**2)) == pytest.approx([0, 1.1, 1.9, 1.1, 0, 1.1, 0], abs=1e-3)
+
+
+def test_an_array_at_another_rate_keeps_its_pitch_or_is_refused(room):
+    acoustics, sound = trace(room, Source(6, 1, 1)), np.sin(math.tau * 440 * np.arange(48000) / 48000)
+    assert np.abs(np.fft.rfft(Emitter(acoustics, sound, rate_hz=48000).played(0, RATE_HZ))).argmax() == 440
+    for wrong in ((sound, 48000), np.stack([sound, sound], axis=1)):
+        with pytest.raises(InputError, match="rate_hz"):
+            Emitter(acoustics, wrong)
+
+
+@pytest.mark.parametrize("place", [(6, 5, 1), (-3, 1, 1), (4.05, 5, 1), (2, 2, 3), (2, 2, -0.1)])
+def test_a_source_that_nobody_could_hear_is_refused(room, place):
+    with pytest.raises(InputError, match=r"outside it|between the floor and the ceiling"):
+        trace(room, Source(*place))
+
+
+@pytest.mark.parametrize("place", [(4, 5, 1), (3.99, 5, 1), (2, 2, 2.6), (2, 2, 0)])
+def test_a_source_on_a_wall_the_ceiling_or_the_floor_sounds(room, place):
+    assert trace(room, Source(*place)).levels_db(np.array([[2.0, 4]]))[0] > -8

@@ -24,8 +24,8 @@ robot = GazeboRobot(scene, None, Pose(4.4, 1, 0.3))
 with Processes(Path(sys.argv[2])) as processes:
     robot.start(Path(sys.argv[1]), processes)
     robot.drive(0.2)
-    depth = np.abs(robot.depth().depth_m - scene.depth(robot.pose, CAMERA).depth_m).mean()
-    scan = np.abs(robot.scan() - scene.scan(robot.pose, SCAN_ANGLES_RAD)).mean()
+    depth = np.abs(robot.depth(CAMERA).depth_m - scene.depth(robot.pose, CAMERA).depth_m).mean()
+    scan = np.abs(robot.scan(SCAN_ANGLES_RAD) - scene.scan(robot.pose, SCAN_ANGLES_RAD)).mean()
     early = robot.collisions
     robot.command(0.2, 0)
     for _ in range(25):

@@ -55,11 +55,16 @@ class Pose(NamedTuple):
 
     def to_world(self, local_xy_m: ArrayLike) -> np.ndarray:
         """Points (..., 2) in this pose's frame, as the world sees them."""
-        return np.asarray(local_xy_m) @ self._rotation().T + self.xy_m
+        world_m = np.asarray(local_xy_m) @ self._rotation().T
+        # Column by column, here and below: numpy is several times slower along rows of two.
+        world_m[..., 0] += self.x_m
+        world_m[..., 1] += self.y_m
+        return world_m
 
     def to_local(self, world_xy_m: ArrayLike) -> np.ndarray:
         """Points (..., 2) in the world, as this pose sees them."""
-        return (np.asarray(world_xy_m) - self.xy_m) @ self._rotation()
+        world_m = np.asarray(world_xy_m, float)
+        return _paired(world_m[..., 0] - self.x_m, world_m[..., 1] - self.y_m) @ self._rotation()
 
     def _rotation(self) -> np.ndarray:
         cos, sin = math.cos(self.yaw_rad), math.sin(self.yaw_rad)
@@ -76,20 +81,35 @@ class Grid(NamedTuple):
 
     def cells_of(self, xy_m: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
         """The rows and columns of points (..., 2). A point off the grid gets the nearest cell."""
-        cells = np.floor(self.to_cell_units(xy_m)).astype(np.intp)
-        return np.clip(cells[..., 1], 0, self.shape[0] - 1), np.clip(cells[..., 0], 0, self.shape[1] - 1)
+        columns, rows = self._units(xy_m)
+        return (
+            np.minimum(np.maximum(rows.astype(np.intp), 0), self.shape[0] - 1),
+            np.minimum(np.maximum(columns.astype(np.intp), 0), self.shape[1] - 1),
+        )
 
     def to_cell_units(self, xy_m: ArrayLike) -> np.ndarray:
         """Points (..., 2) as x and y in cells from the origin."""
-        return (np.asarray(xy_m) - (self.origin_x_m, self.origin_y_m)) / self.resolution_m
+        return _paired(*self._units(xy_m))
+
+    def _units(self, xy_m: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        points_m, step_m = np.asarray(xy_m, float), self.resolution_m
+        return (points_m[..., 0] - self.origin_x_m) / step_m, (points_m[..., 1] - self.origin_y_m) / step_m
 
     def centres_of(self, rows: ArrayLike, columns: ArrayLike) -> np.ndarray:
         """The centres of cells, as (..., 2)."""
-        cells = np.stack(np.broadcast_arrays(columns, rows), axis=-1)
-        return (cells + 0.5) * self.resolution_m + (self.origin_x_m, self.origin_y_m)
+        return _paired(
+            np.add(columns, 0.5) * self.resolution_m + self.origin_x_m,
+            np.add(rows, 0.5) * self.resolution_m + self.origin_y_m,
+        )
 
     @property
     def extent_m(self) -> tuple[float, float, float, float]:
         """Left, right, bottom and top, as matplotlib's `imshow` takes them."""
         height_m, width_m = (cells * self.resolution_m for cells in self.shape)
         return self.origin_x_m, self.origin_x_m + width_m, self.origin_y_m, self.origin_y_m + height_m
+
+
+def _paired(x: np.ndarray, y: np.ndarray) -> np.ndarray:
+    points = np.empty((*np.broadcast(x, y).shape, 2))
+    points[..., 0], points[..., 1] = x, y
+    return points

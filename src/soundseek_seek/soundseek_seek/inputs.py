@@ -15,11 +15,13 @@ from soundseek.planning.safety import SLOW_LOST_AFTER_S, Problem, Watchdog
 from soundseek_msgs.msg import BaseStatus, Hearing
 from soundseek_ros.convert import estimate_of, map_of
 from soundseek_ros.node import LATCHED, NEWEST, SoundseekNode
+from soundseek_seek.raw import RawInputs
 
 
 class Inputs:
-    def __init__(self, node: SoundseekNode, on_hearing: Callable[[], None]) -> None:
-        """`on_hearing` is called when there is a new estimate."""
+    def __init__(self, node: SoundseekNode, on_hearing: Callable[[], None], raw: bool) -> None:
+        """`on_hearing` is called when there is a new estimate. With `raw`, its audio is observed too."""
+        self._raw = RawInputs(node) if raw else None
         self.pose_message = PoseStamped()
         self.heard = False
         self._node, self._tell = node, on_hearing
@@ -55,7 +57,8 @@ class Inputs:
         if self._hearing is not None:
             placed, self._hearing = self._pose_history.place(estimate_of(self._hearing)), None
         floor = OccupancyMap.empty() if self._map is None else map_of(self._map)
-        return Observation(self._node.steady_s(), self.pose, floor, drive, placed)
+        raw = self._raw.ending_at(placed.estimate.time_s) if self._raw and placed else (None, None)
+        return Observation(self._node.steady_s(), self.pose, floor, drive, placed, *raw)
 
     def _on_pose(self, message: PoseStamped) -> None:
         self.pose_message = message

@@ -8,6 +8,7 @@ from geometry_msgs.msg import Point
 from rclpy.action import ActionClient
 from std_msgs.msg import Empty
 
+from soundseek.errors import SoundseekError
 from soundseek.geometry import Pose
 from soundseek.orders import Command, DriveState, Ending, GoTo, SourceEstimate, Turn
 from soundseek.policies import make_policy
@@ -56,9 +57,9 @@ class SeekNode(SoundseekNode):
     def __init__(self) -> None:
         super().__init__("seek")
         self._settings = declare(self, Settings, "seek")
-        rehearse(make_policy(self._settings.policy))
+        rehearse(policy := make_policy(self._settings.policy))
         self._job: _Job | None = None
-        self._inputs = Inputs(self, self._tick)
+        self._inputs = Inputs(self, self._tick, policy.wants_raw)
         self._display = Display(self)
         self._seeking = self.create_publisher(Empty, "seeking", NEWEST)
         self._drive = ActionClient(self, Drive, "drive")
@@ -131,7 +132,11 @@ class SeekNode(SoundseekNode):
         observation = self._inputs.observe(state)
         job.path_m += math.dist((job.pose or observation.pose).xy_m, observation.pose.xy_m)
         job.pose = observation.pose
-        command = seek.step(observation)
+        try:
+            command = seek.step(observation)
+        except SoundseekError as error:
+            self._finish(SeekAction.Result.FAULT, str(error))
+            return
         if seek.result:
             self._finish(_code(seek.result.ending), seek.result.reason)
         elif command is not None:

@@ -19,6 +19,5 @@ def rehearse(policy: Policy) -> None:
         estimate = Estimate(
             time_s, True, -30.0, FIELD_POINTS_M[..., 0], bearings / bearings.sum(), distances, (0, 16_000)
         )
-        policy.decide(
-            Observation(time_s, pose, OccupancyMap.empty(), DriveState.DONE, PlacedEstimate(estimate, pose))
-        )
+        placed = PlacedEstimate(estimate, pose)
+        policy.decide(Observation(time_s, pose, OccupancyMap.empty(), DriveState.DONE, placed))

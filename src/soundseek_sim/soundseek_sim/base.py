@@ -8,10 +8,11 @@ from scipy import ndimage
 
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.planning import ROBOT_RADIUS_M
-from soundseek_sim.people import Person
+from soundseek_sim.people import BODY_RADIUS_M, Person
 from soundseek_sim.scenes import Scene
 
 _CHECK_EVERY_M = 0.02
+_ONE_TOUCH_M = 0.05  # a base that creeps on against the same thing has still collided once
 
 
 class Base:
@@ -32,7 +33,7 @@ class Base:
         self._drift = drift
         self._rng = np.random.default_rng(seed)
         self._bias = self._rng.choice([-1.0, 1.0], 3)
-        self._touching = False
+        self._touched_at_m = -math.inf  # along the path
         self.people: Sequence[Person] = ()
 
     @property
@@ -47,15 +48,15 @@ class Base:
         stop_m = self._stop_m(forward_m, self.pose.yaw_rad + turn_rad / 2)
         if stop_m is not None:
             forward_m = stop_m
-            self.collisions += not self._touching
-        self._touching = stop_m is not None
+            self.collisions += self.path_m + abs(stop_m) - self._touched_at_m > _ONE_TOUCH_M
+            self._touched_at_m = self.path_m + abs(stop_m)
         self.path_m += abs(forward_m)
         self.pose = _moved(self.pose, forward_m, turn_rad)
-        scale, spin, veer = self._drift * (self._bias + self._rng.standard_normal(3))
+        scale, spin, veer = (self._drift * (self._bias + self._rng.standard_normal(3))).tolist()
         self.odometry = _moved(
             self.odometry, forward_m * (1 + scale), turn_rad * (1 + spin) + veer * forward_m / 2
         )
-        return not self._touching
+        return stop_m is None
 
     def _stop_m(self, forward_m: float, heading_rad: float) -> float | None:
         """How far the base gets, if it runs into something."""
@@ -65,7 +66,9 @@ class Base:
             (x_m - grid.origin_x_m) // grid.resolution_m,
         )
         spare_m = self._scene.clearance_m.item(int(row), int(column)) - 2 * grid.resolution_m - self._radius_m
-        if not forward_m or (spare_m > abs(forward_m) and not self.people):
+        for person in self.people:
+            spare_m = min(spare_m, math.dist(person[:2], (x_m, y_m)) - BODY_RADIUS_M - self._radius_m)
+        if not forward_m or spare_m > abs(forward_m):
             return None
         along_m = np.linspace(0, forward_m, 1 + math.ceil(abs(forward_m) / _CHECK_EVERY_M))
         points_m = Pose(x_m, y_m, heading_rad).to_world(np.outer(along_m, (1, 0)))

@@ -1,9 +1,11 @@
 """A person who stands or walks: an upright cylinder that sensors see and a base can run into."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 import shapely
+from numba import njit
 
 BODY_RADIUS_M = 0.22
 
@@ -23,10 +25,18 @@ class Person(NamedTuple):
 
     def ranges(self, origin_m: np.ndarray, steps: np.ndarray) -> np.ndarray:
         """After how many of its steps (n, 3) each ray meets the body's side. Infinite where it does not."""
-        x_m, y_m = self.x_m - origin_m[0], self.y_m - origin_m[1]
-        flat = steps[:, 0] ** 2 + steps[:, 1] ** 2 + 1e-12
-        nearest = (steps[:, 0] * x_m + steps[:, 1] * y_m) / flat
-        inside = nearest**2 - (x_m**2 + y_m**2 - BODY_RADIUS_M**2) / flat
-        ranges = nearest - np.sqrt(np.maximum(inside, 0))
-        z_m = origin_m[2] + ranges * steps[:, 2]
-        return np.where((inside > 0) & (ranges > 0) & (z_m > 0) & (z_m < self.height_m), ranges, np.inf)
+        x_m, y_m, z_m = origin_m.tolist()
+        return _to_cylinder(steps, self.x_m - x_m, self.y_m - y_m, -z_m, self.height_m - z_m)
+
+
+@njit(cache=True, fastmath={"contract", "arcp"})
+def _to_cylinder(steps: np.ndarray, x_m: float, y_m: float, bottom_m: float, top_m: float) -> np.ndarray:
+    ranges = np.full(len(steps), np.inf, np.float32)
+    for ray in range(len(steps)):
+        flat, along = steps[ray, 0] ** 2 + steps[ray, 1] ** 2, steps[ray, 0] * x_m + steps[ray, 1] * y_m
+        inside = along**2 - (x_m**2 + y_m**2 - BODY_RADIUS_M**2) * flat
+        if inside > 0:
+            count = (along - math.sqrt(inside)) / flat
+            if count > 0 and bottom_m < count * steps[ray, 2] < top_m:
+                ranges[ray] = count
+    return ranges

@@ -42,7 +42,7 @@ class Sensors:
         depth_m, camera = bare.depth_m, bare.camera
         for person in people:
             body_m = person.ranges(*camera_rays(pose, camera)).reshape(camera.shape)
-            depth_m = np.minimum(depth_m, body_m, dtype=np.float32)
+            depth_m = np.minimum(depth_m, body_m)
         if self._depth_noise:
             errors, holes = (self._drawn(table, camera.shape) for table in _noise_tables())
             depth_m = np.where((holes > self._depth_noise) & np.isfinite(depth_m), depth_m, np.float32(0))

@@ -113,8 +113,15 @@ class Soundscape:
         # Both ears, through the responses at the block's start and at its end.
         size = fft.next_fast_len(2 * piece, real=True)
         spectra = np.zeros((2, 2, size // 2 + 1), np.complex64)
+        wanted = [
+            own for stream in self._streams.values() for own in stream.move_on(pose, self._sample, piece)
+        ]
+        # All in one call, since the library transforms several rows for the price of one.
+        rows = fft.rfft(np.concatenate([own.samples for own in wanted]), overwrite_x=True)
+        for own in wanted:
+            own.spectra, rows = rows[: len(own.samples)], rows[len(own.samples) :]
         for stream in self._streams.values():
-            stream.add_to(spectra, pose, self._sample, piece)
+            stream.add_to(spectra)
         _add_faded(audio, fft.irfft(spectra, size)[..., size - n_samples :])
         return audio
 
@@ -128,6 +135,12 @@ class Soundscape:
         return noise if self._ambience is None else noise + looped(self._ambience, end - n_samples, n_samples)
 
 
+@dataclass(eq=False)
+class _Rows:
+    samples: np.ndarray
+    spectra: np.ndarray | None = None  # once they are transformed
+
+
 class _Stream:
     """One emitter on its way to the ears, by partitioned convolution.
 
@@ -139,35 +152,45 @@ class _Stream:
         self._emitter, self._head = emitter, head
         self._acoustics: Acoustics | None = None
         self._piece = 0
+        self._parts: list[tuple[np.ndarray, _Rows]] = []
+        self._dry: dict[int, _Rows] = {}  # by the sample at which each ends
 
-    def add_to(self, spectra: np.ndarray, pose: Pose, end: int, piece: int) -> None:
+    def move_on(self, pose: Pose, end: int, piece: int) -> list[_Rows]:
+        """Go on to the block that ends at sample `end`. Returns what must be transformed for `add_to`."""
         if self._acoustics is not self._emitter.acoustics:
             self._acoustics = self._emitter.acoustics
             self._follow = self._acoustics.follow(self._head)
         if piece != self._piece:
-            self._piece, self._size = piece, fft.next_fast_len(2 * piece, real=True)
-            self._dry: dict[int, np.ndarray] = {}
-            self._parts: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-        for index, part in enumerate(self._follow(pose)):
-            last = self._parts.get(index)
-            now = last[1] if last and last[0] is part else self._pieces(part)
-            self._parts[index] = part, now
-            for ears, pieces in zip(spectra, (last[1] if last else now, now), strict=True):
-                for age, response in enumerate(pieces):
-                    _add_product(ears, response, self._dry_spectrum(end - age * piece))
-        self._dry = {at: dry for at, dry in self._dry.items() if at > end - _LONGEST_RESPONSE}
+            self._piece, self._parts, self._dry = piece, [], {}
+        size, earlier = fft.next_fast_len(2 * piece, real=True), self._parts
+        kept = {id(part): pieces for part, pieces in earlier}
+        self._parts = [(part, kept.get(id(part)) or _cut(part, piece, size)) for part in self._follow(pose)]
+        self._ends = [[pieces for _, pieces in parts] for parts in (earlier or self._parts, self._parts)]
+        ages = max(len(pieces.samples) // 2 for parts in self._ends for pieces in parts)
+        self._dry = {
+            at: self._dry.get(at) or _Rows(self._emitter.played(at - size, at)[None])
+            for at in range(end, end - ages * piece, -piece)
+        }
+        return [rows for rows in (*self._ends[1], *self._dry.values()) if rows.spectra is None]
 
-    def _pieces(self, response: np.ndarray) -> np.ndarray:
-        starts = range(0, response.shape[1], self._piece)
-        pieces = np.zeros((len(starts), 2, self._size), np.float32)
-        for padded, start in zip(pieces, starts, strict=True):
-            padded[:, : min(self._piece, response.shape[1] - start)] = response[:, start:][:, : self._piece]
-        return fft.rfft(pieces)
+    def add_to(self, spectra: np.ndarray) -> None:
+        for ears, parts in zip(spectra, self._ends, strict=True):
+            for pieces in parts:
+                assert pieces.spectra is not None
+                for response, dry in zip(
+                    pieces.spectra.reshape(-1, *ears.shape), self._dry.values(), strict=False
+                ):
+                    assert dry.spectra is not None
+                    _add_product(ears, response, dry.spectra[0])
 
-    def _dry_spectrum(self, end: int) -> np.ndarray:
-        if end not in self._dry:
-            self._dry[end] = fft.rfft(self._emitter.played(end - self._size, end))
-        return self._dry[end]
+
+def _cut(response: np.ndarray, piece: int, size: int) -> _Rows:
+    """Both ears' first piece, then their second, and so on, each padded to `size`."""
+    starts = range(0, response.shape[1], piece)
+    pieces = np.zeros((len(starts), 2, size), np.float32)
+    for padded, start in zip(pieces, starts, strict=True):
+        padded[:, : min(piece, response.shape[1] - start)] = response[:, start : start + piece]
+    return _Rows(pieces.reshape(-1, size))
 
 
 @njit(cache=True, fastmath=True)

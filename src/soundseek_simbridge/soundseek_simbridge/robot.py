@@ -12,6 +12,7 @@ from rosgraph_msgs.msg import Clock
 from std_srvs.srv import Trigger
 
 from soundseek.audio.windows import BLOCK_S, Block
+from soundseek.errors import SoundseekError
 from soundseek.hearing.features import RATE_HZ
 from soundseek.policies import DEFAULT_POLICY
 from soundseek.support.parameters import About
@@ -32,6 +33,7 @@ from soundseek_simbridge.stretch_topics import SCAN_ANGLES_RAD, StretchTopics
 TRUE_POSE_TOPIC = "/simulator/true_pose"
 TRUE_SOURCES_TOPIC = "/simulator/true_sources"
 RESET_SERVICE = "/simulator/reset"
+_DRIVER_TOPIC = "/stretch/joint_states"
 _BLOCK = round(BLOCK_S * RATE_HZ)
 _STEPS_A_VIEW = round(1 / VIEWS_HZ / BLOCK_S)
 
@@ -87,6 +89,12 @@ class RobotNode(SoundseekNode):
         return response
 
     def _step(self) -> None:
+        # A launch file runs in the user's own ROS domain, where a real Stretch would obey the same topics.
+        if self.count_publishers(_DRIVER_TOPIC) > 1:
+            raise SoundseekError(
+                f"another Stretch publishes {_DRIVER_TOPIC}, and would move too. Use `soundseek sim`, "
+                "which takes a ROS domain of its own"
+            )
         robot, started_s = self._robot, self._robot.time_s
         robot.command(*self._topics.wanted)
         block = Block(robot.advance(_BLOCK), RATE_HZ, self._steps * _BLOCK, started_s)

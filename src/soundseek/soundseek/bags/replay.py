@@ -20,6 +20,7 @@ from soundseek.errors import ChannelError, InputError
 from soundseek.estimate import WINDOW_S, Estimate
 from soundseek.geometry import Pose
 from soundseek.hearing import SILENT_DB, Hearing, nothing_heard
+from soundseek.hearing.features import at_model_rate
 from soundseek.observation import Observation, PlacedEstimate
 from soundseek.orders import DriveState, Ending, SourceEstimate
 from soundseek.policies import make_policy
@@ -163,7 +164,9 @@ def _followed(jobs: Iterator[_Job], hearing: Hearing, robot: RecordedRobot, poli
         if placed := robot.pose_history.place(moment.estimate):
             ended = seek.result is not None
             pose = robot.pose_history.at(moment.estimate.time_s) or placed.pose
-            seek.step(Observation(moment.time_s, pose, robot.map, DriveState.DONE, placed))
+            _, window, depth = job
+            audio = at_model_rate(window.samples, window.rate_hz) if seek.policy.wants_raw else None
+            seek.step(Observation(moment.time_s, pose, robot.map, DriveState.DONE, placed, audio, depth))
             source = seek.result.source if seek.result else seek.policy.source
             arrived = not ended and seek.result is not None and seek.result.ending is Ending.ARRIVED
             moment = replace(moment, pose=placed.pose, source=source, arrived=arrived)

@@ -16,6 +16,8 @@ STEP_M = 0.25
 STEP_RAD = math.radians(10)
 STEP_S = 0.25
 
+_HEADINGS_RAD = np.radians(np.arange(-180, 180, 3))
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -119,7 +121,7 @@ class VelocityDriver(Driver):
         return self._velocity
 
     def _follow(self, route: Route, pose: Pose, seen_m: float) -> tuple[float, float]:
-        off_rad = route.steer_rad(np.radians(np.arange(-180, 180, 3)), run_m=0.15)
+        off_rad = route.steer_rad(_HEADINGS_RAD, run_m=0.15)
         if off_rad is None:
             return 0.0, 0.0
         # The 0.8 leaves room for the delay between a command and the wheels.

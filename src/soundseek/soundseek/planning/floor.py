@@ -31,7 +31,7 @@ class SeenFloor:
         """Add an image whose camera is mounted on `pose`."""
         points_m = depth.points_m()
         # What stands on the floor counts too: the map keeps the base off that.
-        points_m = pose.to_world(points_m[points_m[:, 2] > -FLOOR_M, :2])
+        points_m = pose.to_world(points_m.compress(points_m[:, 2] > -FLOOR_M, axis=0)[:, :2])
         grid = grid_round(pose.xy_m, _REACH_M + self._radius_m, RESOLUTION_M)
         seen = np.zeros(grid.shape, bool)
         seen[grid.cells_of(points_m)] = True

@@ -42,18 +42,10 @@ class Mapper:
     def add_depth(self, pose: Pose, depth: DepthImage) -> None:
         """Add an image taken with the base at `pose`."""
         eye_m = depth.camera.mount[:3, 3]
-        rays_m = depth.points_m(max(1, min(depth.camera.shape) // _DEPTH_COLUMNS)) - eye_m
-        # Where a ray goes below the floor, the obstacle is the floor that is missing.
-        drop = rays_m[:, 2] + eye_m[2] < -FLOOR_M
-        rays_m[drop] *= -eye_m[2] / rays_m[drop, 2:]
-        reach_m = np.hypot(rays_m[:, 0], rays_m[:, 1]).clip(1e-3)
-        heights_m = rays_m[:, 2] + eye_m[2]
-        hit = (drop | (heights_m > FLOOR_M)) & (reach_m < DEPTH_RANGE_M)
-        ends_m = eye_m + rays_m * (np.minimum(reach_m + 0.01, DEPTH_RANGE_M) / reach_m)[:, None]
-        layers = np.maximum(ends_m[:, 2] / _LAYER_M, 0)
-        hit &= layers < _LAYERS
+        points_m = depth.points_m(max(1, min(depth.camera.shape) // _DEPTH_COLUMNS))
+        ends_m, layers, hit = _ray_ends(points_m, *map(float, eye_m))
         # Every fifth ray is enough to clear; an odd stride visits every column.
-        self._add_rays(pose, eye_m[:2], eye_m[2] / _LAYER_M, ends_m[:, :2], layers, hit, _LAYERS, 5)
+        self._add_rays(pose, eye_m[:2], eye_m[2] / _LAYER_M, ends_m, layers, hit, _LAYERS, 5)
 
     def add_scan(self, pose: Pose, angles_rad: np.ndarray, ranges_m: np.ndarray) -> None:
         """Add a scan taken with the lidar at `pose`. By REP 117, +inf is clear and NaN is no reading."""
@@ -87,7 +79,9 @@ class Mapper:
         xs_m, ys_m = points_m.T
         corners_m = np.array([[xs_m.min(), ys_m.min()], [xs_m.max(), ys_m.max()]])
         self._cover(corners_m)
-        points = np.column_stack([self.map.grid.to_cell_units(points_m), np.r_[start_layer, end_layers]])
+        points = np.empty((len(points_m), 3))
+        points[:, 0], points[:, 1] = self.map.grid.to_cell_units(points_m).T
+        points[0, 2], points[1:, 2] = start_layer, end_layers
         _trace(self._bits, points[0], points[1:], hit, top_layer, stride)
         self._publish(corners_m)
 
@@ -116,6 +110,31 @@ class Mapper:
 
 def _corners_m(grid: Grid) -> np.ndarray:
     return grid.centres_of([0, grid.shape[0] - 1], [0, grid.shape[1] - 1])
+
+
+@numba.njit(cache=True)
+def _ray_ends(
+    points_m: np.ndarray, eye_x_m: float, eye_y_m: float, eye_z_m: float
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Where the ray to each point ends: its place on the floor, its layer, and whether at an obstacle."""
+    ends_m, layers, hit = (
+        np.empty((len(points_m), 2)),
+        np.empty(len(points_m)),
+        np.empty(len(points_m), np.bool_),
+    )
+    for ray in range(len(points_m)):
+        dx, dy, dz = points_m[ray, 0] - eye_x_m, points_m[ray, 1] - eye_y_m, points_m[ray, 2] - eye_z_m
+        # Where a ray goes below the floor, the obstacle is the floor that is missing.
+        drop = dz + eye_z_m < -FLOOR_M
+        if drop:
+            part = -eye_z_m / dz
+            dx, dy, dz = dx * part, dy * part, dz * part
+        reach_m = max(math.sqrt(dx * dx + dy * dy), 1e-3)
+        part = min(reach_m + 0.01, DEPTH_RANGE_M) / reach_m
+        ends_m[ray, 0], ends_m[ray, 1] = eye_x_m + dx * part, eye_y_m + dy * part
+        layers[ray] = max((eye_z_m + dz * part) / _LAYER_M, 0)
+        hit[ray] = (drop or dz + eye_z_m > FLOOR_M) and reach_m < DEPTH_RANGE_M and layers[ray] < _LAYERS
+    return ends_m, layers, hit
 
 
 @numba.njit(cache=True)

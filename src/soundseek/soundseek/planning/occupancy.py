@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from numba import njit, types
 from numpy.typing import ArrayLike
 
 from soundseek.errors import InputError
@@ -15,6 +16,10 @@ FREE = 0
 OBSTACLE_FROM = 65  # map_server's usual threshold
 LOW = 90  # stops the robot, but the camera saw over it, so sound passes
 OCCUPIED = 100
+
+# For the signatures of compiled functions. With one, a function compiles on import, and never in mid-drive.
+CELLS = types.Array(types.int8, 2, "A", readonly=True)
+POINTS = types.Array(types.float64, 2, "A", readonly=True)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,10 +72,43 @@ class OccupancyMap:
         return marked
 
     def _points_within(self, low_m: np.ndarray, high_m: np.ndarray, lowest: int) -> np.ndarray:
-        corners = np.rint(self.grid.to_cell_units([low_m, high_m])).clip(0).astype(int)
-        (left, bottom), (right, top) = corners
-        rows, columns = np.nonzero(self.cells[bottom:top, left:right] >= lowest)
-        return self.grid.centres_of(rows + bottom, columns + left)
+        (x_m, y_m, step_m, _), (left_m, bottom_m), (right_m, top_m) = (
+            self.grid,
+            low_m.tolist(),
+            high_m.tolist(),
+        )
+        return _centres_within(self.cells, x_m, y_m, step_m, left_m, bottom_m, right_m, top_m, lowest)
+
+
+@njit((CELLS, *[types.float64] * 7, types.int64), cache=True)
+def _centres_within(
+    cells: np.ndarray,
+    origin_x_m: float,
+    origin_y_m: float,
+    step_m: float,
+    left_m: float,
+    bottom_m: float,
+    right_m: float,
+    top_m: float,
+    lowest: int,
+) -> np.ndarray:
+    left, right = (
+        max(round((left_m - origin_x_m) / step_m), 0),
+        max(round((right_m - origin_x_m) / step_m), 0),
+    )
+    bottom, top = (
+        max(round((bottom_m - origin_y_m) / step_m), 0),
+        max(round((top_m - origin_y_m) / step_m), 0),
+    )
+    window = cells[bottom:top, left:right]
+    centres_m, count = np.empty((np.count_nonzero(window >= lowest), 2)), 0
+    for row in range(window.shape[0]):
+        for column in range(window.shape[1]):
+            if window[row, column] >= lowest:
+                centres_m[count, 0] = (left + column + 0.5) * step_m + origin_x_m
+                centres_m[count, 1] = (bottom + row + 0.5) * step_m + origin_y_m
+                count += 1
+    return centres_m
 
 
 def grid_round(points_m: ArrayLike, margin_m: float, resolution_m: float) -> Grid:

@@ -62,7 +62,7 @@ def plan(
 
 
 def length_m(path_m: np.ndarray) -> float:
-    return float(np.linalg.norm(np.diff(path_m, axis=0), axis=1).sum())
+    return float(np.hypot(*(path_m[1:] - path_m[:-1]).T).sum())
 
 
 def _descend(grid: Grid, times: np.ndarray, from_xy_m: np.ndarray) -> np.ndarray:

@@ -3,7 +3,6 @@
 The first sound takes the shortest path, so behind a door every cell has the door's bearing.
 """
 
-import heapq
 import math
 from dataclasses import dataclass
 from functools import cached_property
@@ -71,27 +70,45 @@ def _sight(walls: np.ndarray, x: float, y: float) -> np.ndarray:
 
 @numba.njit(cache=True)
 def _spread(walls: np.ndarray, distance: np.ndarray, bearing: np.ndarray, wall_cost: float) -> None:
-    """Dijkstra's search from the cells in sight into the shadows. A cell keeps its parent's bearing."""
+    """Dijkstra's search from the cells in sight into the shadows. A cell keeps its parent's bearing.
+
+    No step is shorter than 1, so cells whose distances have the same whole part can be settled in any order.
+    A ring of such buckets, each a linked list, is several times quicker than a heap.
+    """
     rows, columns = walls.shape
-    front = [(0.0, 0)][:0]  # an empty list whose type numba can infer
+    firsts = np.full(rows + columns + int(wall_cost) + 3, -1, np.int32)
+    cells, nexts = np.empty(9 * walls.size, np.int32), np.empty(9 * walls.size, np.int32)
+    settled, queued, taken, bucket = np.zeros(walls.size, np.bool_), 0, 0, 0
     for row in range(1, rows - 1):
         for column in range(1, columns - 1):
             beside = distance[row - 1, column] + distance[row + 1, column]
             beside += distance[row, column - 1] + distance[row, column + 1]
             # The search starts from each cell in sight that has a neighbour in shadow.
             if distance[row, column] < np.inf and beside == np.inf:
-                heapq.heappush(front, (distance[row, column], row * columns + column))
-    while front:
-        here, index = heapq.heappop(front)
-        row, column = index // columns, index % columns
-        if here > distance[row, column]:
+                slot = int(distance[row, column]) % len(firsts)
+                cells[queued], nexts[queued], firsts[slot] = row * columns + column, firsts[slot], queued
+                queued += 1
+    while taken < queued:
+        entry = firsts[bucket]
+        if entry < 0:
+            bucket = (bucket + 1) % len(firsts)
             continue
+        index, firsts[bucket] = cells[entry], nexts[entry]
+        taken += 1
+        if settled[index]:
+            continue
+        settled[index] = True
+        row, column = index // columns, index % columns
         for i in range(max(row - 1, 0), min(row + 2, rows)):
             for j in range(max(column - 1, 0), min(column + 2, columns)):
-                there = here + (1.0 if i == row or j == column else math.sqrt(2))
+                there = distance[row, column] + (1.0 if i == row or j == column else math.sqrt(2))
+                if there >= distance[i, j]:
+                    continue
                 # Leaving a wall is what costs, so that a source on a wall's face is as near as it looks.
                 if walls[row, column] or (walls[row, j] and walls[i, column]):
                     there += wall_cost
                 if there < distance[i, j]:
                     distance[i, j], bearing[i, j] = there, bearing[row, column]
-                    heapq.heappush(front, (there, i * columns + j))
+                    slot = int(there) % len(firsts)
+                    cells[queued], nexts[queued], firsts[slot] = i * columns + j, firsts[slot], queued
+                    queued += 1

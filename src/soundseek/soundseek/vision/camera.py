@@ -64,7 +64,16 @@ class DepthImage:
 
     def points_m(self, stride: int = 1) -> np.ndarray:
         """What every `stride`th pixel sees, as (n, 3) in the robot's frame."""
-        depth_m = self.depth_m[::stride, ::stride].ravel()
-        valid = np.flatnonzero(np.isfinite(depth_m) & (depth_m > 0))
-        rays = self.camera.rays(stride).reshape(-1, 3).take(valid, axis=0)
-        return rays * depth_m[valid, None] + self.camera.mount[:3, 3].astype(np.float32)
+        if stride not in self._points_m:  # the map, the floor and hearing all ask
+            depth_m = self.depth_m[::stride, ::stride].ravel()
+            valid = np.flatnonzero(np.isfinite(depth_m) & (depth_m > 0))
+            depth_m, rays = depth_m[valid], self.camera.rays(stride).reshape(-1, 3).take(valid, axis=0)
+            points_m = rays.astype(np.result_type(rays, depth_m), copy=False)
+            for axis, origin_m in enumerate(self.camera.mount[:3, 3].astype(np.float32)):
+                points_m[:, axis] = points_m[:, axis] * depth_m + origin_m  # quicker than along rows of three
+            self._points_m[stride] = points_m
+        return self._points_m[stride]
+
+    @cached_property
+    def _points_m(self) -> dict[int, np.ndarray]:
+        return {}

@@ -17,6 +17,7 @@ from soundseek_sim.scenes.scene import Scene
 _ONE_BEND_M = 0.5
 _NEAREST_M = 0.1
 _MOST_BENDS = 6
+_SCREENING_A_METRE = 40 * OCTAVES_HZ / SPEED_OF_SOUND_M_S
 
 
 class FirstArrivals:
@@ -33,18 +34,26 @@ class FirstArrivals:
         cells = air.cells_of(points_m[:, :2])
         seen = self._scene.in_sight(points_m, source_m)
         cell_m = air.grid.resolution_m
-        here, there = (
-            np.c_[air.grid.to_cell_units(xyz[:, :2]) * cell_m, xyz[:, 2]]
-            for xyz in (points_m, source_m[None])
-        )
+        corner_m = np.array([air.grid.origin_x_m, air.grid.origin_y_m, 0.0])
         length_m, toward, sent, detours_m = _follow(
-            here, there[0], cells, seen, self._root, self._corners, self.path_m, air.top_m, cell_m
+            points_m - corner_m,
+            source_m - corner_m,
+            cells,
+            seen,
+            self._root,
+            self._corners,
+            self.path_m,
+            air.top_m,
+            cell_m,
         )
         length_m = np.maximum(length_m, _NEAREST_M)
-        screening = 1 + 40 * detours_m[..., None] * (OCTAVES_HZ / SPEED_OF_SOUND_M_S)
-        screening[~seen, 0] += 2
-        energy = self._source.gains(_unit(sent)) * free_field(length_m) / screening.prod(axis=1)
-        energy[~seen & np.isinf(self.path_m[cells])] = 0
+        screening = 1 + detours_m[..., None] * _SCREENING_A_METRE
+        screening[:, 0] += 2 * ~seen[:, None]
+        energy = (
+            free_field(length_m) / screening.prod(axis=1) * (seen | np.isfinite(self.path_m[cells]))[:, None]
+        )
+        if self._source.directivity:
+            energy *= self._source.gains(_unit(sent))
         return length_m, _unit(toward), energy
 
 
@@ -54,7 +63,7 @@ def free_field(length_m: np.ndarray) -> np.ndarray:
 
 
 def _unit(vectors: np.ndarray) -> np.ndarray:
-    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-9)
+    return vectors / np.maximum(np.sqrt((vectors**2).sum(axis=1, keepdims=True)), 1e-9)
 
 
 @njit(cache=True, fastmath=True)

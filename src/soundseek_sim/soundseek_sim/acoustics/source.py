@@ -1,11 +1,11 @@
 """Where a sound comes from, and how it spreads."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from soundseek.errors import InputError
-from soundseek.geometry import unit_vectors
 from soundseek_sim.scenes.scene import Scene
 
 # The share of a cardioid's cosine in each octave: talkers and loudspeakers beam only their highs.
@@ -29,7 +29,7 @@ class Source(NamedTuple):
     def gains(self, directions: np.ndarray) -> np.ndarray:
         """The energy sent along unit vectors (n, 3), as (n, octaves). Its mean over the sphere is 1."""
         share = self.directivity * _BEAMING
-        cosine = directions @ unit_vectors(self.yaw_rad, 0)
+        cosine = directions[:, 0] * math.cos(self.yaw_rad) + directions[:, 1] * math.sin(self.yaw_rad)
         return (1 - share + share * cosine[:, None]) ** 2 / ((1 - share) ** 2 + share**2 / 3)
 
 

@@ -7,6 +7,7 @@ from soundseek_sim.commands import (
     bench_hearing,
     bench_navigation,
     bench_simulator,
+    bench_speed,
     bench_stopping,
     demo,
     generate,
@@ -27,4 +28,5 @@ def register(commands: Commands) -> None:
     auralize.register(commands)
     bench_hearing.register(commands)
     bench_simulator.register(commands)
+    bench_speed.register(commands)
     bench_head.register(commands)

@@ -1,7 +1,7 @@
 """The benchmark's agents: each is a way of hearing and a policy."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
@@ -63,8 +63,9 @@ def _trained(name: str, weights: Path) -> Agent:
         return Agent(PointHearing(weights, "peak"), lambda _: MaximumPolicy())
     from soundseek_sim.navigation.ppo import PpoPolicy, load_network  # needs torch
 
-    return Agent(_deaf, partial(PpoPolicy, load_network(weights)))
+    return Agent(_level_only, partial(PpoPolicy, load_network(weights)))
 
 
-def _deaf(window: np.ndarray, _: DepthImage | None, time_s: float) -> Estimate:
-    return nothing_heard(time_s, level_db_of(window), FULL_BAND_HZ)
+def _level_only(window: np.ndarray, _: DepthImage | None, time_s: float) -> Estimate:
+    """For a policy that takes the raw audio, and needs no network of ours."""
+    return replace(nothing_heard(time_s, level_db_of(window), FULL_BAND_HZ), heard=True)

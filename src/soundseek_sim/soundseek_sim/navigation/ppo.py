@@ -84,8 +84,12 @@ def train_ppo(path: Path, steps: int, sounds: Sequence[Path], heads: Sequence[Pa
     return model.num_timesteps
 
 
+def new_network() -> ActorCriticPolicy:
+    return ActorCriticPolicy(_SPACE, spaces.Discrete(4), lambda _: 0.0, _LAYERS)
+
+
 def load_network(path: Path) -> ActorCriticPolicy:
-    network = ActorCriticPolicy(_SPACE, spaces.Discrete(4), lambda _: 0.0, _LAYERS)
+    network = new_network()
     _restore(network, path)
     return network
 

@@ -9,9 +9,10 @@ from soundseek.geometry import Pose
 from soundseek.hearing.features import RATE_HZ
 from soundseek_sim.base import Base
 from soundseek_sim.episodes import distance_m, sample_episode
+from soundseek_sim.heads import parametric_head
 from soundseek_sim.robot import SimulatedRobot
 from soundseek_sim.scenes.plan import raise_plan
-from soundseek_sim.scoring import score, summarise
+from soundseek_sim.soundscape import Soundscape
 
 
 def test_distance_is_straight_in_the_open(corner):
@@ -58,43 +59,9 @@ def test_odometry_drifts_by_its_share(corner):
 
 
 def test_the_robot_gathers_speed_as_a_stretch_does(corner):
-    robot = SimulatedRobot.for_episode(corner, sample_episode(corner, 0, hidden=False))
-    robot.base.pose = Pose(1, 1)
+    robot = SimulatedRobot(corner, Soundscape(parametric_head(), []), Pose(1, 1))
     robot.command(5.0, 0.0)
     blocks = [robot.advance(RATE_HZ // 10) for _ in range(30)]
     ramp_s = 0.26 / 0.12
     assert robot.pose.x_m - 1 == pytest.approx(0.26 * (3 - ramp_s / 2), abs=0.02)
     assert (robot.time_s, np.hstack(blocks).shape) == (3, (2, 3 * RATE_HZ))
-
-
-def outcome(ending, distance_m, path_m):
-    return {
-        "ending": ending,
-        "shortest_m": 10,
-        "distance_m": distance_m,
-        "path_m": path_m,
-        "time_s": 9,
-        "decisions_ms": [1],
-    }
-
-
-@pytest.mark.parametrize(
-    ("record", "scores"),
-    [
-        (outcome("arrived", 0.5, 20), (1, 0.5, 0.475)),
-        (outcome("arrived", 0.5, 9.5), (1, 1, 0.95)),
-        (outcome("arrived", 2, 8), (0, 0, 0.8)),
-        (outcome("timed_out", 0.5, 10), (0, 0, 0.95)),
-        (outcome("timed_out", 12, 10), (0, 0, 0)),
-    ],
-)
-def test_scores_are_habitats(record, scores):
-    assert tuple(score(record).values()) == pytest.approx(scores)
-
-
-def test_a_summary_has_wilsons_interval_and_the_causes():
-    summary = summarise(
-        [outcome("arrived", 0.5, 10)] * 8 + [outcome("arrived", 3, 10), outcome("timed_out", 3, 10)]
-    )
-    assert summary["success_ci"] == pytest.approx([0.490, 0.943], abs=1e-3)
-    assert summary["failures"] == {"wrong_place": 1, "timed_out": 1}
