@@ -51,7 +51,11 @@ class PathLengths:
         straight_m = np.linalg.norm(self.grid.centres_of(*np.indices(closed.shape)) - xy_m, axis=-1)
         # Marching errs most next to a point, so it starts from a small circle.
         circle_m = 2.4 * step_m
-        marched_m = skfmm.distance(np.ma.MaskedArray(straight_m - circle_m, closed), dx=step_m)
+        beyond_m = np.ma.MaskedArray(straight_m - circle_m, closed)
+        try:
+            marched_m = skfmm.distance(beyond_m, dx=step_m)
+        except ValueError:  # the circle is shut in, so there is nowhere to march
+            marched_m = np.ma.masked_greater(beyond_m, 0)
         self.lengths_m = np.ma.filled(marched_m + circle_m, np.inf)
 
     def at(self, xy_m: np.ndarray) -> float:

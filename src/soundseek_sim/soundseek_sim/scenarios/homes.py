@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -60,22 +61,29 @@ _FURNISHED_SHARES = (0.12, 0.2)
 _HOMES_TRIED = 12
 
 
+class _Space(Enum):
+    """How much room there is for furniture. A building that is too small for one gets the next."""
+
+    AMPLE = 0
+    LITTLE = 1  # for what the wanted sound stands on
+    NONE = 2
+
+
 def generate_home(
     suite: str, building: Scene, index: int, seed: int, split: str, recordings: Mapping[str, Sequence[Path]]
 ) -> Entry:
     """Episode `index` of a suite, less its map and head. An even one needs a detour, if there is one."""
     least_detour, best = DETOUR * (index % 2 == 0), None
-    for attempt in range(_HOMES_TRIED):
+    for attempt in range(len(_Space) * _HOMES_TRIED):
+        space = _Space(attempt // _HOMES_TRIED)
+        if best and (best[1] >= least_detour or space is not _Space.AMPLE):
+            break
         rng = np.random.default_rng([SPLITS.index(split), seed, index, attempt, *suite.encode()])
-        made = _Home(rng, building, recordings).make(suite, WANTED[index // 2 % 3], least_detour)
+        made = _Home(rng, building, recordings, space).make(suite, WANTED[index // 2 % 3], least_detour)
         if made and (best is None or made[1] > best[1]):
             best = made
-        if best and best[1] >= least_detour:
-            break
     if best is None:
-        raise InputError(
-            building.name, f"it is too small to furnish, and start {START_RANGE_M[0]:g} m from a sound"
-        )
+        raise InputError(building.name, f"it is too small to start {START_RANGE_M[0]:g} m from a sound")
     return best[0]
 
 
@@ -93,9 +101,13 @@ def recordings_by_kind(files: Iterable[Path]) -> dict[str, list[Path]]:
 
 class _Home:
     def __init__(
-        self, rng: np.random.Generator, building: Scene, recordings: Mapping[str, Sequence[Path]]
+        self,
+        rng: np.random.Generator,
+        building: Scene,
+        recordings: Mapping[str, Sequence[Path]],
+        space: _Space,
     ) -> None:
-        self._rng, self._building, self._recordings = rng, building, recordings
+        self._rng, self._building, self._recordings, self._space = rng, building, recordings, space
         self._furnisher = Furnisher(rng, building)
 
     def make(self, suite: str, kind: str, least_detour: float) -> tuple[Entry, float] | None:
@@ -111,14 +123,19 @@ class _Home:
         # A named sound is not simply the newest: another begins at about the same time.
         rivals = [str(rng.choice([other for other in WANTED if other != kind]))] if suite == "named" else []
         # Furniture goes first, so that those who stand on the open floor are clear of it.
-        stands = {name: self._stand(name) for name in [*[kind] * (suite != "moving"), *rivals, *household]}
-        self._furnisher.fill(rng.uniform(*_FURNISHED_SHARES), least=2)
+        standing = [kind] if suite != "moving" and self._space is not _Space.NONE else []
+        standing += [*rivals, *household] if self._space is _Space.AMPLE else []
+        stands = {name: self._stand(name) for name in standing}
+        if self._space is _Space.AMPLE:
+            self._furnisher.fill(rng.uniform(*_FURNISHED_SHARES), least=2)
         if None in stands.values():
             return None
-        wanted: Entry = self._source(kind, stands.get(kind, {}), begins_s, end_s) | {"wanted": True}
+        wanted: Entry = self._source(kind, stands.get(kind), begins_s, end_s) | {"wanted": True}
         sources = [wanted]
-        sources += [self._source(name, stands[name], begins_s + rng.uniform(-2, 1), end_s) for name in rivals]
-        sources += [self._source(name, stands[name], rng.uniform(0, 5), end_s) for name in household]
+        sources += [
+            self._source(name, stands.get(name), begins_s + rng.uniform(-2, 1), end_s) for name in rivals
+        ]
+        sources += [self._source(name, stands.get(name), rng.uniform(0, 5), end_s) for name in household]
         if suite == "brief":
             wanted |= {"on_s": [[begins_s, begins_s + 3]], "answers": True}
         if suite == "moving":
@@ -146,8 +163,8 @@ class _Home:
         if kind not in _STANDS:
             return {}
         piece, z_m = _STANDS[kind]
-        if kind == "phone":
-            piece = piece._replace(by_a_wall=self._rng.random() < 0.6)
+        if self._space is _Space.LITTLE or (kind == "phone" and self._rng.random() < 0.6):
+            piece = piece._replace(by_a_wall=True)
         if not (placed := self._furnisher.add(piece, person=kind == "shout")):
             return None
         box, facing_rad = placed
@@ -175,6 +192,8 @@ class _Home:
                 *self._furnisher.open_place_m().tolist(),
                 round(float(self._building.ceiling_m) - 0.05, 2),
             ]
+        elif kind not in ("shout", "speech"):
+            source["xyz_m"] = [*self._furnisher.open_place_m().tolist(), _STANDS[kind][1]]
         else:
             source["xyz_m"] = [*self._furnisher.open_place_m().tolist(), _MOUTH_M]
             source |= {"person": True, "facing_deg": round(self._rng.uniform(-180, 180))}
