@@ -1,5 +1,6 @@
 """The robot's transforms: where the base, the ears and the sensors are."""
 
+import math
 from functools import partial
 
 import numpy as np
@@ -7,7 +8,7 @@ from geometry_msgs.msg import TransformStamped
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from tf2_msgs.msg import TFMessage
 
-from soundseek.geometry import Pose
+from soundseek.geometry import Pose, wrap_angle
 from soundseek.messages.convert import EARS_FRAME, add_transform
 from soundseek.messages.transforms import TransformError, TransformTree, floor_pose, matrix_of, matrix_of_pose
 from soundseek.planning.safety import LOST_AFTER_S, SLOW_LOST_AFTER_S, Problem, Watchdog
@@ -18,6 +19,7 @@ from soundseek_stretch.settings import Settings
 _MOVING = QoSProfile(depth=100)
 _STATIC = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)
 _SPEED_OVER_S = 0.2
+_JUMP_M, _JUMP_RAD, _JUMP_WITHIN_S = 0.25, 0.1, 0.5
 
 
 class Frames:
@@ -27,6 +29,7 @@ class Frames:
         self.time_s = 0.0
         self.base = Pose(0, 0)
         self.ears = np.eye(4)
+        self.relocated = False  # whether the localiser has just put the base somewhere else
         self._node = node
         self.world_frame, self.base_frame = settings.world_frame, settings.base_frame
         self._odometry_frame = self.world_frame
@@ -57,6 +60,7 @@ class Frames:
         self.time_s, self._odometry_frame = links[odometry], self.tree.parent_of(odometry)
         base = self.tree.lookup(self.world_frame, self.base_frame, self.time_s)
         self.base, self.ears = floor_pose(base), base @ self.in_base(EARS_FRAME, self.time_s)
+        self.relocated = self._has_jumped()
         return []
 
     def pose_at(self, frame: str, time_s: float) -> Pose:
@@ -78,6 +82,13 @@ class Frames:
         transform = transform_message(frame, self.base_frame, self._node.now_s(), matrix_of_pose(pose))
         self._add(transform, static=False)
         self._publisher.publish(TFMessage(transforms=[transform]))
+
+    def _has_jumped(self) -> bool:
+        in_odometry = self.tree.lookup(self._odometry_frame, self.base_frame, self.time_s)
+        before = self.tree.lookup(self.world_frame, self._odometry_frame, self.time_s - _JUMP_WITHIN_S)
+        was = floor_pose(before @ in_odometry)
+        turned_rad = abs(wrap_angle(self.base.yaw_rad - was.yaw_rad))
+        return math.dist(was.xy_m, self.base.xy_m) > _JUMP_M or turned_rad > _JUMP_RAD
 
     def _on_transforms(self, static: bool, message: TFMessage) -> None:
         for transform in message.transforms:

@@ -82,7 +82,7 @@ class Senses:
             frames.tree, frames.world_frame, frames.base_frame, settings.radius_m
         )
         self._floor = SeenFloor(settings.radius_m)
-        self._floor_in_view = False
+        self._floor_in_view = self._relocated = False
         self._info: CameraInfo | None = None
         self._info_topic = info_topic_of(settings.depth_topic)
         self._sensors: list[_Sensor] = []
@@ -113,6 +113,10 @@ class Senses:
         return self._floor.run_m(base) if self._settings.checks_floor else math.inf
 
     def poll(self) -> list[Problem]:
+        # What was seen from a wrong pose, or during the jump to the right one, would stand as walls.
+        if self._frames.relocated != self._relocated:
+            self._relocated = self._frames.relocated
+            self._surroundings.mapper, self._floor = Mapper(), SeenFloor(self._settings.radius_m)
         problems = [problem for sensor in self._sensors for problem in sensor.poll()]
         if problems or self.sees_floor or self._settings.moves_head:
             return problems

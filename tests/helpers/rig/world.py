@@ -48,6 +48,7 @@ class World:
         self.pose, self.velocity = Pose(0.0, 0.0), (0.0, 0.0)
         self.commands = []  # the time of each, and whether it was to move
         self.sounding = False
+        self.map_from_odom = MAP_FROM_ODOM
         self.silent = set()  # any of audio, pose, slam, scan, depth
         self.barrier_x_m = WALL_M  # what the lidar sees ahead, from wall to wall
         self.drop_x_m, self.drop_m = math.inf, 0.5  # an infinite drop gives no depth
@@ -118,7 +119,7 @@ class World:
             self.topics.publish_state(self.stamp_s, self.pose, self.velocity)
         if "slam" not in self.silent:
             # Dated ahead, as localisers do.
-            link = transform_message("map", "odom", self.stamp_s + 1, matrix_of_pose(MAP_FROM_ODOM))
+            link = transform_message("map", "odom", self.stamp_s + 1, matrix_of_pose(self.map_from_odom))
             self._tf.publish(TFMessage(transforms=[link]))
 
     def _scan(self):

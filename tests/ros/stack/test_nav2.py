@@ -3,9 +3,12 @@
 import math
 
 import pytest
+from nav_msgs.msg import OccupancyGrid
 from sensor_msgs.msg import LaserScan
 
 from soundseek_msgs.action import Seek
+from soundseek_ros.convert import map_of
+from soundseek_ros.node import LATCHED
 
 Result = Seek.Result
 
@@ -78,6 +81,17 @@ def test_a_seek_succeeds_though_its_first_goal_is_preempted(stack, backend):
     assert result.ending == Result.ARRIVED and result.stopped_at.header.frame_id == "map"
     assert math.dist(world.pose.xy_m, (0.7, 0.2)) < 0.3
     assert "preempted" in stack.nav2_events
+
+
+def test_walls_seen_from_a_wrong_initial_pose_are_forgotten(stack):
+    world, maps = stack.use("nav2_jazzy").world, []
+    stack.node.create_subscription(OccupancyGrid, "map", maps.append, LATCHED)
+    wall_m = world.map_from_odom.to_world((0, -4))
+    stack.run_until(lambda: maps and len(map_of(maps[-1]).obstacles_near(wall_m, 0.2)))
+    # That wall then lies behind the true one, where no ray clears it.
+    world.map_from_odom = world.map_from_odom._replace(y_m=world.map_from_odom.y_m + 1)
+    stack.backend = None
+    stack.run_until(lambda: not len(map_of(maps[-1]).obstacles_near(wall_m, 0.2)), 5)
 
 
 def test_until_there_is_a_pose_the_scan_is_shown_at_the_maps_origin(stack):
