@@ -24,7 +24,7 @@ def test_nav2_gets_the_bridges_limits_and_keeps_its_other_settings(tmp_path):
     for name in ("local_costmap", "global_costmap"):
         costmap = settings[name][name]["ros__parameters"]
         assert costmap["robot_radius"] == pytest.approx(0.28)
-    assert costmap["static_layer"]["map_topic"] == "/a/b/map"
+    assert costmap["static_layer"]["map_topic"] == "/a/b/map" and costmap["initial_transform_timeout"] > 600
     tree = ElementTree.parse(settings["bt_navigator"]["ros__parameters"]["default_nav_to_pose_bt_xml"])
     steps = {step.tag for step in tree.iter()}
     assert "FollowPath" in steps and not steps & {"BackUp", "Spin"}

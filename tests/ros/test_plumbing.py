@@ -13,14 +13,16 @@ from rclpy.action import ActionClient
 from rclpy.qos import QoSProfile
 from rclpy.serialization import deserialize_message
 from rclpy.time import Time
-from std_msgs.msg import String
+from rosgraph_msgs.msg import Clock
+from std_msgs.msg import Empty, String
 
 from rig.stack import ROOT
 from soundseek_bringup.checks import velocity_findings
 from soundseek_msgs.action import Drive
+from soundseek_msgs.msg import Lease
 from soundseek_ros.actions import SentGoal, serve
 from soundseek_ros.inbox import Inbox
-from soundseek_ros.node import SoundseekNode
+from soundseek_ros.node import LATCHED, SoundseekNode
 
 _STAMPED_SMOOTHER = """
 from geometry_msgs.msg import TwistStamped
@@ -90,6 +92,19 @@ def test_the_steady_clock_ignores_a_step_of_the_systems(listener, monkeypatch):
     before_s = node.steady_s()
     monkeypatch.setattr(node, "get_clock", lambda: SimpleNamespace(now=lambda: Time(seconds=5)))
     assert node.now_s() == 5 and 0 <= node.steady_s() - before_s < 60
+
+
+def test_the_guard_is_not_ready_until_simulated_time_runs(listener):
+    beats = []
+    listener.node.create_subscription(Empty, "guarding", beats.append, 1)
+    listener.node.create_publisher(Lease, "lease", LATCHED).publish(Lease(cmd_vel_topic="/wheels"))
+    listener.processes.start_node("guard", {"use_sim_time": True})
+    listener.wait(
+        lambda: listener.node.count_publishers("/wheels") and listener.node.count_publishers("guarding")
+    )
+    assert not listener.session.spin_until(lambda: beats, 1.0)
+    clock = listener.node.create_publisher(Clock, "/clock", 1)
+    listener.wait(lambda: clock.publish(Clock(clock=Time(seconds=100).to_msg())) or beats)
 
 
 def test_the_doctor_names_velocities_that_do_not_reach_the_wheels(listener):

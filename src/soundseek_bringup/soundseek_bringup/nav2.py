@@ -60,6 +60,8 @@ def _changes(bridge: Mapping[str, Any], namespace: str) -> dict[str, Any]:
     # The bridge's map has drops and table tops, and a border for goals beyond the walls seen so far.
     topic = "/".join(["", *filter(None, namespace.split("/")), "map"])
     planned_on = {"static_layer": {"map_topic": topic}, "lethal_cost_threshold": OBSTACLE_FROM}
+    # Jazzy gives up for good after a minute, and a person may need longer to set the initial pose.
+    patience = {"initial_transform_timeout": 3600.0}
     return {
         "bt_navigator": {"ros__parameters": navigator},
         "controller_server": {"ros__parameters": controller},
@@ -67,7 +69,7 @@ def _changes(bridge: Mapping[str, Any], namespace: str) -> dict[str, Any]:
             "ros__parameters": {"max_rotational_vel": turn_rate, "rotational_acc_lim": turn_braking}
         },
         "local_costmap": {"local_costmap": {"ros__parameters": size}},
-        "global_costmap": {"global_costmap": {"ros__parameters": size | planned_on}},
+        "global_costmap": {"global_costmap": {"ros__parameters": size | planned_on | patience}},
     }
 
 

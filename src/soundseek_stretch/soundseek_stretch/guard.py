@@ -42,7 +42,8 @@ class GuardNode(SoundseekNode):
         self._watchdog.feed("lease")
 
     def _tick(self) -> None:
-        if self._velocity is None:
+        # Simulated time is 0 until the first /clock, and its leap from there would pass for a silent bridge.
+        if self._velocity is None or not self.steady_s():
             return
         if self._lease.driving and not self._watchdog.alive("lease", LOST_AFTER_S):
             self.get_logger().error("the bridge fell silent while driving: stopping the base")
