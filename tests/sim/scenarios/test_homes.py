@@ -74,3 +74,18 @@ def test_recordings_play_the_kinds_that_they_are_named_for(tmp_path):
     soundfile.write(tmp_path / "what.wav", np.sin(np.arange(8000)), 8000)
     with pytest.raises(InputError, match=r"what\.wav: .* what kind"):
         Series(select(suite="home", sounds=tmp_path)).check()
+
+
+def test_no_episode_leads_through_a_door_that_is_too_narrow(flat):
+    flat.write_text(flat.read_text().replace("3.5", "3.95"))  # 0.55 m: the base fits, with nothing to spare
+    series = Series(select(suite="moving", maps=flat))
+    assert all(
+        (own.start.x_m < 5) == (own.sources[0].place.x_m < 5) for own in map(series.scenario, range(4))
+    )
+
+
+def test_a_map_that_is_too_small_gives_way_to_the_next(flat, tmp_path):
+    (cupboard := tmp_path / "cupboard.json").write_text('{"verts": [[0, 0], [2, 0], [2, 2], [0, 2]]}')
+    assert Series(select(suite="home", maps=[cupboard, flat])).scenario(0).scene.name == str(flat)
+    with pytest.raises(InputError, match=r"cupboard\.json: it is too small"):
+        Series(select(suite="home", maps=cupboard)).scenario(0)

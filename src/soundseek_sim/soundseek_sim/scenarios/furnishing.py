@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+from scipy import ndimage
 
 from soundseek_sim import materials
 from soundseek_sim.episodes import PASSAGE_M, largest_region, open_floor
@@ -30,12 +31,14 @@ class Furnisher:
         self._top_m = building.top_m[window].copy()
         self._corner_m = building.grid.centres_of(*low) - self._step_m / 2
         self._passable = largest_region(floor[window])
+        # Rooms that no robot can enter stay empty, and do not count.
+        near = ndimage.distance_transform_edt(~self._passable) * self._step_m < _AISLE_M
+        self._rooms = near & np.isfinite(self._top_m)
 
     def fill(self, share: float, least: int) -> None:
         """Add pieces until `share` of the floor is taken, the building's own furniture included."""
-        indoors = np.isfinite(self._top_m)
-        for _ in range(least + int(indoors.sum() * self._step_m**2 / 4)):
-            if len(self.boxes) >= least and (self._top_m[indoors] > 0).mean() >= share:
+        for _ in range(least + int(self._rooms.sum() * self._step_m**2 / 4)):
+            if len(self.boxes) >= least and (self._top_m[self._rooms] > 0).mean() >= share:
                 return
             piece = FURNITURE[self._rng.integers(len(FURNITURE))]
             length_m, depth_m = self._rng.uniform(0.8, 1.2, 2) * piece[:2]

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
-from enum import Enum
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +11,6 @@ from soundseek.errors import InputError
 from soundseek.geometry import Pose
 from soundseek_sim import materials
 from soundseek_sim.acoustics import Source
-from soundseek_sim.episodes import START_RANGE_M
 from soundseek_sim.heads import load_head
 from soundseek_sim.household_sounds import MAKERS
 from soundseek_sim.people import Person
@@ -61,30 +59,23 @@ _FURNISHED_SHARES = (0.12, 0.2)
 _HOMES_TRIED = 12
 
 
-class _Space(Enum):
-    """How much room there is for furniture. A building that is too small for one gets the next."""
-
-    AMPLE = 0
-    LITTLE = 1  # for what the wanted sound stands on
-    NONE = 2
-
-
 def generate_home(
     suite: str, building: Scene, index: int, seed: int, split: str, recordings: Mapping[str, Sequence[Path]]
-) -> Entry:
-    """Episode `index` of a suite, less its map and head. An even one needs a detour, if there is one."""
+) -> Entry | None:
+    """Episode `index` of a suite, less its map and head, or None if the building is too small for it.
+
+    An even episode needs a detour, if the building has one.
+    """
     least_detour, best = DETOUR * (index % 2 == 0), None
-    for attempt in range(len(_Space) * _HOMES_TRIED):
-        space = _Space(attempt // _HOMES_TRIED)
-        if best and (best[1] >= least_detour or space is not _Space.AMPLE):
+    for attempt in range(2 * _HOMES_TRIED):
+        cramped = attempt >= _HOMES_TRIED
+        if best and (best[1] >= least_detour or cramped):
             break
         rng = np.random.default_rng([SPLITS.index(split), seed, index, attempt, *suite.encode()])
-        made = _Home(rng, building, recordings, space).make(suite, WANTED[index // 2 % 3], least_detour)
+        made = _Home(rng, building, recordings, cramped).make(suite, WANTED[index // 2 % 3], least_detour)
         if made and (best is None or made[1] > best[1]):
             best = made
-    if best is None:
-        raise InputError(building.name, f"it is too small to start {START_RANGE_M[0]:g} m from a sound")
-    return best[0]
+    return best and best[0]
 
 
 def recordings_by_kind(files: Iterable[Path]) -> dict[str, list[Path]]:
@@ -105,9 +96,10 @@ class _Home:
         rng: np.random.Generator,
         building: Scene,
         recordings: Mapping[str, Sequence[Path]],
-        space: _Space,
+        cramped: bool,
     ) -> None:
-        self._rng, self._building, self._recordings, self._space = rng, building, recordings, space
+        """A `cramped` home has room only for what the wanted sound stands on."""
+        self._rng, self._building, self._recordings, self._cramped = rng, building, recordings, cramped
         self._furnisher = Furnisher(rng, building)
 
     def make(self, suite: str, kind: str, least_detour: float) -> tuple[Entry, float] | None:
@@ -123,10 +115,10 @@ class _Home:
         # A named sound is not simply the newest: another begins at about the same time.
         rivals = [str(rng.choice([other for other in WANTED if other != kind]))] if suite == "named" else []
         # Furniture goes first, so that those who stand on the open floor are clear of it.
-        standing = [kind] if suite != "moving" and self._space is not _Space.NONE else []
-        standing += [*rivals, *household] if self._space is _Space.AMPLE else []
+        standing = [kind] if suite != "moving" else []
+        standing += [] if self._cramped else [*rivals, *household]
         stands = {name: self._stand(name) for name in standing}
-        if self._space is _Space.AMPLE:
+        if not self._cramped:
             self._furnisher.fill(rng.uniform(*_FURNISHED_SHARES), least=2)
         if None in stands.values():
             return None
@@ -163,7 +155,7 @@ class _Home:
         if kind not in _STANDS:
             return {}
         piece, z_m = _STANDS[kind]
-        if self._space is _Space.LITTLE or (kind == "phone" and self._rng.random() < 0.6):
+        if self._cramped or (kind == "phone" and self._rng.random() < 0.6):
             piece = piece._replace(by_a_wall=True)
         if not (placed := self._furnisher.add(piece, person=kind == "shout")):
             return None

@@ -11,7 +11,7 @@ import numpy as np
 
 from soundseek.errors import InputError
 from soundseek.planning.driving import STEP_M, STEP_S, STRETCH
-from soundseek_sim.episodes import demo_episode, sample_episode
+from soundseek_sim.episodes import START_RANGE_M, demo_episode, sample_episode
 from soundseek_sim.heads import PRESETS, Head, load_head
 from soundseek_sim.scenarios.audiogoal import plain_scenario, varied
 from soundseek_sim.scenarios.file import Overrides, load_scenario, scenario_of
@@ -139,22 +139,23 @@ class Series:
         )
         if selection.files:
             return load_scenario(selection.files[index], overrides)
-        return scenario_of(self.document(index), Path(self.name_of(index)), overrides, self._building(index))
+        document = self.document(index)
+        return scenario_of(document, Path(self.name_of(index)), overrides, self._load_scene(document["map"]))
 
     def name_of(self, index: int) -> str:
         return f"{self.selection.suite}-{index:05d}"
 
     def document(self, index: int) -> dict[str, Any]:
-        """What the scenario file of a suite's episode holds."""
+        """What the scenario file of a suite's episode holds. If its map is too small, it takes the next."""
         selection = self.selection
-        home = generate_home(
-            selection.suite, self._building(index), index, selection.seed, selection.split, self._recordings
-        )
-        return {
-            "version": home["version"],
-            "map": self.map_of(index),
-            "head": selection.head or "adult",
-        } | home
+        for later in range(len(selection.maps) or 1):
+            name = self.map_of(index + 2 * later)
+            building = self._load_scene(name)
+            if home := generate_home(
+                selection.suite, building, index, selection.seed, selection.split, self._recordings
+            ):
+                return {"version": home["version"], "map": name, "head": selection.head or "adult"} | home
+        raise InputError(name, f"it is too small to furnish, and start {START_RANGE_M[0]:g} m from a sound")
 
     def map_of(self, index: int) -> str:
         """Episodes come in pairs in one building. Empty is a generated building of any kind."""

@@ -7,7 +7,7 @@ import numpy as np
 import shapely
 
 from soundseek.geometry import Pose
-from soundseek_sim.episodes import PASSAGE_M, START_RANGE_M, PathLengths
+from soundseek_sim.episodes import PASSAGE_M, START_RANGE_M, PathLengths, open_floor
 from soundseek_sim.scenarios.target import Target
 from soundseek_sim.scenes import Scene
 
@@ -28,7 +28,8 @@ def choose_start(
 
     If no start has `least_detour`, it is the one with the most.
     """
-    if (stand_m := target.nearest_stand_m()) is None:
+    floor = open_floor(scene)  # both ends lie on it, so that no door on the way is too narrow
+    if (stand_m := target.nearest_stand_m(floor)) is None:
         return None
     lengths = PathLengths(scene, stand_m, START_RANGE_M[1])
     in_range = (lengths.lengths_m >= START_RANGE_M[0] - _RANGE_SLACK_M) & (
@@ -36,6 +37,7 @@ def choose_start(
     )
     places_m = lengths.grid.centres_of(*np.nonzero(in_range))
     places_m = places_m[scene.clearance_m[scene.grid.cells_of(places_m)] >= PASSAGE_M / 2 + 0.05]
+    places_m = places_m[floor[scene.grid.cells_of(places_m)]]
     if not len(places_m):
         return None
     places_m = rng.choice(places_m, _STARTS_TRIED)

@@ -70,9 +70,10 @@ class Target:
         to_sight_m = lengths_m[sighted].min(initial=lengths_m[best])
         return float(lengths_m[best] + gaps_m[best]), float(to_sight_m), places_m[best]
 
-    def nearest_stand_m(self) -> np.ndarray | None:
-        """The nearest place in sight of it where a robot fits, if that is within reach."""
+    def nearest_stand_m(self, floor: np.ndarray) -> np.ndarray | None:
+        """The nearest place on these cells of the scene that is in sight of it, if that is within reach."""
         places_m, gaps_m, _ = self._lookouts
+        gaps_m = np.where(floor[self._scene.grid.cells_of(places_m)], gaps_m, np.inf)
         return places_m[gaps_m.argmin()] if gaps_m.min(initial=math.inf) <= self.reach_m else None
 
     @cached_property
