@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import numpy as np
 import shapely
+from scipy import ndimage
 
 from soundseek.geometry import Pose
-from soundseek_sim.episodes import PASSAGE_M, START_RANGE_M, PathLengths, open_floor
+from soundseek_sim.episodes import PASSAGE_M, START_RANGE_M, PathLengths
 from soundseek_sim.scenarios.target import Target
 from soundseek_sim.scenes import Scene
 
@@ -28,8 +29,9 @@ def choose_start(
 
     If no start has `least_detour`, it is the one with the most.
     """
-    floor = open_floor(scene)  # both ends lie on it, so that no door on the way is too narrow
-    if (stand_m := target.nearest_stand_m(floor)) is None:
+    # Both ends lie in one of these, so that no door on the way is too narrow.
+    regions, _ = ndimage.label(scene.clearance_m >= PASSAGE_M / 2)
+    if (stand_m := target.nearest_stand_m(regions > 0)) is None:
         return None
     lengths = PathLengths(scene, stand_m, START_RANGE_M[1])
     in_range = (lengths.lengths_m >= START_RANGE_M[0] - _RANGE_SLACK_M) & (
@@ -37,7 +39,7 @@ def choose_start(
     )
     places_m = lengths.grid.centres_of(*np.nonzero(in_range))
     places_m = places_m[scene.clearance_m[scene.grid.cells_of(places_m)] >= PASSAGE_M / 2 + 0.05]
-    places_m = places_m[floor[scene.grid.cells_of(places_m)]]
+    places_m = places_m[regions[scene.grid.cells_of(places_m)] == regions[scene.grid.cells_of(stand_m)]]
     if not len(places_m):
         return None
     places_m = rng.choice(places_m, _STARTS_TRIED)
