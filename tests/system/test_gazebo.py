@@ -9,23 +9,25 @@ from rig.stack import ROOT
 from soundseek_simbridge.gazebo import gazebo_environment
 
 GAZEBO = ROOT / "build/gazebo"
-_INTO_A_WALL = """
+_INTO_A_COUNTER = """
 import json, sys
 from pathlib import Path
-import numpy as np, shapely
-from soundseek.geometry import Pose
+import numpy as np
 from soundseek_ros.processes import Processes
-from soundseek_sim.scenes.plan import raise_plan
+from soundseek_sim.robot import SimulatedRobot
+from soundseek_sim.scenarios.file import load_scenario
+from soundseek_sim.scenarios.world import World
 from soundseek_simbridge.gazebo import GazeboRobot
 from soundseek_simbridge.stretch_topics import CAMERA, SCAN_ANGLES_RAD
 
-scene = raise_plan("room", shapely.box(0, 0, 5, 4))
-robot = GazeboRobot(scene, None, Pose(4.4, 1, 0.3))
+world = World(load_scenario(sys.argv[3]))
+robot, twin = GazeboRobot.in_world(world), SimulatedRobot.in_world(world)
 with Processes(Path(sys.argv[2])) as processes:
     robot.start(Path(sys.argv[1]), processes)
     robot.drive(0.2)
-    depth = np.abs(robot.depth(CAMERA).depth_m - scene.depth(robot.pose, CAMERA).depth_m).mean()
-    scan = np.abs(robot.scan(SCAN_ANGLES_RAD) - scene.scan(robot.pose, SCAN_ANGLES_RAD)).mean()
+    twin.base.pose = robot.pose
+    depth = np.abs(robot.depth(CAMERA).depth_m - twin.depth(CAMERA).depth_m).mean()
+    scan = np.abs(robot.scan(SCAN_ANGLES_RAD) - twin.scan(SCAN_ANGLES_RAD)).mean()
     early = robot.collisions
     robot.command(0.2, 0)
     for _ in range(25):
@@ -34,8 +36,15 @@ print(json.dumps([float(depth), float(scan), early, robot.collisions, robot.pose
 """
 
 
-def test_its_senses_match_the_building_and_a_wall_stops_it(tmp_path):
-    command = [sys.executable, "-c", _INTO_A_WALL, GAZEBO, tmp_path]
+def test_its_senses_match_the_scenario_and_its_furniture_stops_it(tmp_path):
+    scenario = {
+        "version": 1,
+        "robot": {"x_m": 4.4, "y_m": 1, "yaw_deg": 17},
+        "furniture": [{"x_m": [5, 5.6], "y_m": [0, 3], "height_m": 0.8}],
+        "sources": [{"sound": "speech", "xyz_m": [3.4, 1, 1.5], "person": True}],
+    }
+    (tmp_path / "home.json").write_text(json.dumps(scenario))
+    command = [sys.executable, "-c", _INTO_A_COUNTER, GAZEBO, tmp_path, tmp_path / "home.json"]
     output = subprocess.check_output(command, env=os.environ | gazebo_environment(GAZEBO), timeout=300)
     depth_m, scan_m, early, collisions, x_m = json.loads(output)
     assert depth_m < 0.02 and scan_m < 0.03
