@@ -71,6 +71,7 @@
     reversed: [false, false, false]
     limits_rad: [2.44, 0.78, 0.52]
     speed_rad_s: 1.5
+    latency_s: 0.016
     orient: false
 
 /soundseek/online:

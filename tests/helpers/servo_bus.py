@@ -8,6 +8,9 @@ import threading
 import time
 import tty
 
+# These servos answer from a thread, which a busy machine can hold up for far longer than any real adapter.
+LATENCY_S = 0.3
+
 # Address and bytes.
 RX = {"model": (0, 2), "low": (6, 2), "high": (8, 2), "torque": (24, 1), "goal": (30, 2), "speed": (32, 2)}
 RX |= {"torque_limit": (34, 2), "position": (36, 2), "celsius": (43, 1)}

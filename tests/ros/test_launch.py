@@ -55,7 +55,9 @@ def test_the_simulation_gets_ready(listener):
 def test_the_head_is_recorded_and_its_bag_replays(listener, tmp_path):
     bus = Bus(RX)
     soundfile.write(tmp_path / "ears.wav", knocks_from(40), 48_000)
-    (tmp_path / "mine.yaml").write_text(f"/soundseek/neck: {{ros__parameters: {{port: {bus.port}}}}}")
+    (tmp_path / "mine.yaml").write_text(
+        f"/soundseek/neck: {{ros__parameters: {{port: {bus.port}, latency_s: 0.3}}}}"
+    )
     given = {"file": "ears.wav", "config": "mine.yaml", "record": "my run"}
     arguments = ["head.launch.py", *(f"{name}:={tmp_path / file}" for name, file in given.items())]
     run_launch(listener, arguments, lambda: bus.degrees[0] > 20 and len(listener.hearings) > 30)

@@ -8,7 +8,7 @@ import pytest
 from geometry_msgs.msg import Vector3
 from rclpy.action import ActionClient
 from sensor_msgs.msg import JointState
-from servo_bus import RX, Bus
+from servo_bus import LATENCY_S, RX, Bus
 from spherical_head import binaural
 from tf2_msgs.msg import TFMessage
 
@@ -34,7 +34,7 @@ def test_look_at_and_then_a_fault(listener, bus):
         TFMessage, "/tf", lambda m: [add_transform(tree, t, False) for t in m.transforms], 10
     )
     client = ActionClient(listener.node, LookAt, "look_at")
-    listener.processes.start_node("neck", {"port": bus.port})
+    listener.processes.start_node("neck", {"port": bus.port, "latency_s": LATENCY_S})
     listener.wait(lambda: listener.says("neck", "ready") and client.server_is_ready() and len(states) > 10)
     assert bus.degrees == [0, 0, 0]
 
@@ -65,7 +65,7 @@ def test_it_turns_to_a_sound(listener, bus):
         publisher.publish(hearing_message(hearing.hear(binaural(30 - bus.degrees[0]), 48000, time_s=now_s)))
 
     listener.node.create_timer(0.25, hear)
-    listener.processes.start_node("neck", {"port": bus.port, "orient": True})
+    listener.processes.start_node("neck", {"port": bus.port, "latency_s": LATENCY_S, "orient": True})
     listener.wait(lambda: abs(bus.degrees[0] - 30) < 3 and bus.servos[1]["goal"] == bus.servos[1]["position"])
     assert bus.degrees[2] == 0
 
@@ -73,7 +73,7 @@ def test_it_turns_to_a_sound(listener, bus):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_a_signal_in_mid_read_holds_the_head(listener, bus, number):
     client, bus.latency_s = ActionClient(listener.node, LookAt, "look_at"), 0.01
-    listener.processes.start_node("neck", {"port": bus.port, "speed_rad_s": 0.5})
+    listener.processes.start_node("neck", {"port": bus.port, "latency_s": LATENCY_S, "speed_rad_s": 0.5})
     listener.wait(lambda: listener.says("neck", "ready") and client.server_is_ready())
     neck = listener.processes.running.pop("neck")
     bus.on_request = lambda: bus.degrees[0] > 10 and neck.send_signal(number)

@@ -40,12 +40,19 @@ def examine(namespace: str, listen_s: float) -> Examination:
         session.spin_until(lambda: statuses or session.interrupted.is_set(), _DISCOVERY_S)
         if session.spin_until(session.interrupted.is_set, listen_s if statuses else 0):
             raise KeyboardInterrupt
+        # On a busy machine, one node can be discovered seconds after another.
+        session.spin_until(lambda: not statuses or not _missing(statuses), _DISCOVERY_S)
         findings = [*_node_findings(namespace, statuses), *_qos_findings(node), *velocity_findings(node)]
     if not blocks:
         return Examination(findings)
     rate_hz = blocks[-1].rate_hz
     samples = np.concatenate([block.samples for block in blocks if block.rate_hz == rate_hz], axis=1)
     return Examination(findings, samples, rate_hz)
+
+
+def _missing(statuses: dict[str, DiagnosticStatus]) -> list[str]:
+    needed = ["afp", *(_DRIVING_NODES if statuses.keys() & _DRIVING_NODES else ())]
+    return [name for name in needed if name not in statuses]
 
 
 def _node_findings(namespace: str, statuses: dict[str, DiagnosticStatus]) -> Iterator[Finding]:
@@ -56,10 +63,8 @@ def _node_findings(namespace: str, statuses: dict[str, DiagnosticStatus]) -> Ite
         yield Finding("not_running", f"No soundseek node runs in {namespace}. {advice}")
         yield from _device_findings()
         return
-    needed = ["afp", *(_DRIVING_NODES if statuses.keys() & _DRIVING_NODES else ())]
-    for name in needed:
-        if name not in statuses:
-            yield Finding("not_running", f"The {name} node is not running. The launch log says why it ended")
+    for name in _missing(statuses):
+        yield Finding("not_running", f"The {name} node is not running. The launch log says why it ended")
     for name, status in sorted(statuses.items()):
         if status.level != DiagnosticStatus.OK:
             yield from (Finding(name, f"The {name} node: {line}") for line in status.message.splitlines())

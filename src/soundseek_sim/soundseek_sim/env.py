@@ -12,7 +12,7 @@ from soundseek.planning.driving import STEP_M, STEP_S, Action
 from soundseek.policies.actions import AUDIO_LIMIT, DEPTH_LIMIT_M, task_observation
 from soundseek.vision.camera import DEFAULT_SHAPE
 from soundseek_sim.episodes import PathLengths
-from soundseek_sim.scenarios.file import MAX_TIME_S
+from soundseek_sim.scenarios.placing import MAX_TIME_S
 from soundseek_sim.scenarios.series import Paths, Series, select
 from soundseek_sim.scenarios.verdict import judge
 from soundseek_sim.scenarios.world import World

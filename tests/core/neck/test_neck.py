@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from scipy.spatial.transform import Rotation
-from servo_bus import Bus, X
+from servo_bus import LATENCY_S, Bus, X
 from spherical_head import binaural
 
 from soundseek.calibration import sweep as sweeps
@@ -73,7 +73,9 @@ def test_a_sweep_resumes_and_takes_its_truth_from_the_neck_or_from_mocap(tmp_pat
             raise KeyboardInterrupt
         return np.zeros((480, 2))
 
-    wiring = Wiring(bus.port, servo="XM430-W350", limits_rad=[0.2, 0.1, 0.1], speed_rad_s=6)
+    wiring = Wiring(
+        bus.port, latency_s=LATENCY_S, servo="XM430-W350", limits_rad=[0.2, 0.1, 0.1], speed_rad_s=6
+    )
     with closing(Neck(wiring)) as neck:
         with pytest.raises(KeyboardInterrupt):
             sweeps.record_sweep(tmp_path, 1, np.array([1.0, 0, 0]), neck, listen)

@@ -10,7 +10,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
-from servo_bus import RX, Bus, X
+from servo_bus import LATENCY_S, RX, Bus, X
 
 from soundseek.errors import InputError
 from soundseek.neck.servos import Neck, NeckError, Wiring
@@ -19,7 +19,12 @@ from soundseek.neck.servos import Neck, NeckError, Wiring
 @pytest.fixture(params=["RX-64", "XM430-W350"])
 def rig(request):
     bus = Bus(RX if request.param == "RX-64" else X)
-    yield bus, lambda **wiring: Neck(Wiring(**{"port": bus.port, "servo": request.param} | wiring))
+    yield (
+        bus,
+        lambda **wiring: Neck(
+            Wiring(**{"port": bus.port, "latency_s": LATENCY_S, "servo": request.param} | wiring)
+        ),
+    )
     bus.unplug()
 
 
@@ -165,7 +170,7 @@ def test_a_jump_of_the_system_clock_is_no_timeout(rig, monkeypatch):
 @pytest.mark.parametrize("place", [-1, 4096])
 def test_one_tick_past_the_end_of_the_turn(place):
     bus = Bus(X)
-    wiring, servo = Wiring(bus.port, servo="XM430-W350"), bus.servos[1]
+    wiring, servo = Wiring(bus.port, latency_s=LATENCY_S, servo="XM430-W350"), bus.servos[1]
     servo.place = place
     with pytest.raises(NeckError, match="by hand"):
         Neck(wiring)

@@ -53,9 +53,17 @@ class Wiring:
         Sequence[float], About("How far each may go to either side", (0, 3.14), length=3)
     ] = tuple(LIMITS_RAD.tolist())
     speed_rad_s: Annotated[float, About("Their top speed", (0.05, 6))] = 1.5
+    latency_s: Annotated[float, About("How long the adapter may hold back an answer", (0.016, 1))] = 0.016
 
 
 class _Port(dynamixel_sdk.PortHandler):
+    def __init__(self, name: str, latency_s: float) -> None:
+        super().__init__(name)
+        self._more_ms = 1000 * (latency_s - Wiring.latency_s)  # the SDK allows for the usual latency
+
+    def getTimeSinceStart(self) -> float:
+        return super().getTimeSinceStart() - self._more_ms
+
     def getCurrentTime(self) -> float:
         """In milliseconds. The SDK's own timeouts run on the system's clock, which can jump."""
         return time.monotonic() * 1000
@@ -75,7 +83,7 @@ class Neck:
         self._due_s = math.inf
         self._turn = 0
         self._packets = dynamixel_sdk.PacketHandler(self._model.protocol)
-        self._port = _Port(wiring.port)
+        self._port = _Port(wiring.port, wiring.latency_s)
         try:
             if not self._port.setBaudRate(wiring.baud_rate):
                 raise InputError("baud_rate", f"the Dynamixel SDK cannot use {wiring.baud_rate}")

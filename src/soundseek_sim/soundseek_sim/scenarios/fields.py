@@ -5,7 +5,8 @@ import json
 import math
 import reprlib
 from collections import Counter
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -48,7 +49,7 @@ class Fields:
     """One mapping of a file. `where` says which, as in "sources, number 2"."""
 
     def __init__(self, file: object, where: str, values: Any, keys: Collection[str]) -> None:
-        self.file, self._where = str(file), where
+        self._file, self._where = str(file), where
         if not isinstance(values, dict):
             self.fail(f"expected keys such as {', '.join(list(keys)[:3])}, not {reprlib.repr(values)}")
         for key, value in values.items():
@@ -66,7 +67,17 @@ class Fields:
         return key in self._values
 
     def fail(self, cause: str) -> NoReturn:
-        raise InputError(self.file, f"{self._where}: {cause}" if self._where else cause)
+        raise InputError(self._file, f"{self._where}: {cause}" if self._where else cause)
+
+    @contextmanager
+    def naming(self) -> Iterator[None]:
+        """Say that this entry led to an error in another file, or in a place that it names."""
+        try:
+            yield
+        except InputError as error:
+            if error.args[0] == self._file:
+                raise
+            self.fail(str(error))
 
     def get(self, key: str, default: Any = _REQUIRED) -> Any:
         if key not in self._values and default is _REQUIRED:
@@ -113,13 +124,13 @@ class Fields:
         return values
 
     def section(self, key: str, keys: Collection[str]) -> "Fields":
-        return Fields(self.file, f"{self._where}, {key}".lstrip(", "), self.get(key, {}), keys)
+        return Fields(self._file, f"{self._where}, {key}".lstrip(", "), self.get(key, {}), keys)
 
     def sections(
         self, key: str, keys: Collection[str], most: int, default: Any = _REQUIRED
     ) -> list["Fields"]:
         entries = enumerate(self.items(key, most, default), 1)
-        return [Fields(self.file, f"{key}, number {number}", entry, keys) for number, entry in entries]
+        return [Fields(self._file, f"{key}, number {number}", entry, keys) for number, entry in entries]
 
     def _numbers(self, name: str, values: Any, count: int, low: float, high: float) -> tuple[float, ...]:
         if not isinstance(values, list) or len(values) != count:

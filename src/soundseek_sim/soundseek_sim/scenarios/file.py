@@ -1,8 +1,6 @@
 """Scenario files. docs/scenarios.md lists their keys."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from itertools import pairwise
@@ -10,30 +8,31 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import shapely
 
-from soundseek.errors import InputError
 from soundseek.geometry import Pose
-from soundseek.planning.paths import MAX_GOAL_DISTANCE_M, REACHED_WITHIN_M, plan
 from soundseek.policies.seek import TIME_LIMIT_S
 from soundseek_sim.acoustics import Source
-from soundseek_sim.acoustics.source import in_the_open
-from soundseek_sim.episodes import LEAST_CLEARANCE_M, START_RANGE_M, open_floor, true_map
 from soundseek_sim.heads import PRESETS, Head, load_head
 from soundseek_sim.household_sounds import MAKERS, SOUND_NAME, household_sound
-from soundseek_sim.people import BODY_RADIUS_M
 from soundseek_sim.scenarios.fields import Fields, read_document
-from soundseek_sim.scenarios.scenario import MOTOR_DB, Box, Goal, Scenario, ScenarioSource, Walk
-from soundseek_sim.scenarios.starts import choose_start
-from soundseek_sim.scenarios.target import Target
+from soundseek_sim.scenarios.placing import (
+    FARTHEST_M,
+    MAX_TIME_S,
+    any_start,
+    check_box,
+    check_start,
+    placed_source,
+    plain_room,
+    xyz_of,
+)
+from soundseek_sim.scenarios.scenario import MOTOR_DB, Box, Goal, Scenario, ScenarioSource
 from soundseek_sim.scenes import Scene, load_scene
 from soundseek_sim.scenes.generator import GENERATED_NAME
-from soundseek_sim.scenes.plan import raise_plan
 from soundseek_sim.sounds import load_sound
 
 VERSION = 1
-MAX_SOURCES, MAX_BOXES, MAX_TURNS, MAX_WAYPOINTS, MAX_TIME_S = 64, 1000, 10_000, 100, 3600.0
-LEVEL_DB, ROOM_TONE_DB, WALK_M_S = 68.0, 30.0, 0.5
+MAX_SOURCES, MAX_BOXES, MAX_TURNS = 64, 1000, 10_000
+LEVEL_DB, ROOM_TONE_DB = 68.0, 30.0
 
 _KEYS = (
     "version",
@@ -53,10 +52,8 @@ _SOURCE_KEYS = (
     *("sound", "xyz_m", "level_db", "on_s", "wanted", "answers"),
     *("name", "facing_deg", "person", "walks", "rides"),
 )
-_FARTHEST_M = 1300.0
 _RIDES_WITHIN_M = 0.5
 _DIRECTIVITY = 0.8  # of a source that faces one way: a talker's, or a loudspeaker's
-_PLAIN_ROOM_MARGIN_M = 2.0
 
 
 @dataclass(frozen=True)
@@ -89,14 +86,14 @@ def scenario_of(document: Any, path: Path, overrides: Overrides, building: Scene
     sources = [_source(entry, path.parent, alone=len(entries) == 1) for entry in entries]
     start = None
     if "x_m" in robot or "y_m" in robot or "yaw_deg" in robot:
-        x_m, y_m = (robot.number(key, -_FARTHEST_M, _FARTHEST_M) for key in ("x_m", "y_m"))
+        x_m, y_m = (robot.number(key, -FARTHEST_M, FARTHEST_M) for key in ("x_m", "y_m"))
         start = Pose(x_m, y_m, math.radians(robot.number("yaw_deg", -360, 360, 0)))
-    with _naming(top):
+    with top.naming():
         head = _head(
             overrides.head
             or _beside(path.parent, top.text("head", "adult"), top.get("head", "adult") in PRESETS)
         )
-        building = building or _building(top, path, overrides) or _plain_room(path, entries, boxes, start)
+        building = building or _building(top, path, overrides) or plain_room(path, entries, boxes, start)
     scenario = Scenario(
         path.stem,
         building,
@@ -116,29 +113,18 @@ def scenario_of(document: Any, path: Path, overrides: Overrides, building: Scene
     if scenario.goal.at_s >= scenario.time_limit_s:
         top.fail(f"the goal comes at {scenario.goal.at_s:g} s, and time_limit_s ends the episode before that")
     for entry, box in zip(box_entries, boxes, strict=True):
-        _check_box(entry, box, building)
+        check_box(entry, box, building)
     for index, (entry, source) in enumerate(zip(entries, sources, strict=True)):
         if not source.rides:
-            sources[index] = _placed(entry, source, scenario)
-    start = start or _any_start(top, scenario, sources)
-    _check_start(robot, start, scenario, sources)
+            sources[index] = placed_source(entry, source, scenario)
+    start = start or any_start(top, scenario, sources)
+    check_start(robot, start, scenario, sources)
     for index, (entry, source) in enumerate(zip(entries, sources, strict=True)):
         if source.rides:
             x_m, y_m = start.to_world(source.place[:2]).tolist()
             place = source.place._replace(x_m=x_m, y_m=y_m, yaw_rad=source.place.yaw_rad + start.yaw_rad)
-            sources[index] = _placed(entry, replace(source, place=place), scenario)
+            sources[index] = placed_source(entry, replace(source, place=place), scenario)
     return scenario.with_cast(start, sources)
-
-
-@contextmanager
-def _naming(fields: Fields) -> Iterator[None]:
-    """Say which entry of which file led to an error."""
-    try:
-        yield
-    except InputError as error:
-        if error.args[0] == fields.file:
-            raise
-        fields.fail(str(error))
 
 
 def _beside(folder: Path, name: str, built_in: bool = False) -> str:
@@ -162,18 +148,6 @@ def _building(top: Fields, path: Path, overrides: Overrides) -> Scene | None:
     return load_scene(name, overrides.mesh_units, overrides.mesh_up) if name else None
 
 
-def _plain_room(path: Path, sources: list[Fields], boxes: tuple[Box, ...], start: Pose | None) -> Scene:
-    """For a file with no map: one room that holds all that it places."""
-    points_m = [corner for box in boxes for corner in zip(box.x_m, box.y_m, strict=True)]
-    for source in sources:
-        if not source.flag("rides"):
-            points_m += [_xyz_m(source)[:2], *_waypoints_m(source)]  # type: ignore[list-item]
-    points_m += [start[:2]] if start else []
-    low_m, high_m = np.min(points_m or [(0, 0)], axis=0), np.max(points_m or [(0, 0)], axis=0)
-    margin_m = _PLAIN_ROOM_MARGIN_M if start else START_RANGE_M[0] + 1
-    return raise_plan(f"the room of {path.name}", shapely.box(*low_m - margin_m, *high_m + margin_m))
-
-
 def _goal(goal: Fields) -> Goal:
     if "for" in goal and "watch" in goal:
         goal.fail("give for or watch, not both")
@@ -183,7 +157,7 @@ def _goal(goal: Fields) -> Goal:
 
 def _box(entry: Fields) -> Box:
     (left, right), (bottom, top) = (
-        sorted(entry.numbers(key, 2, -_FARTHEST_M, _FARTHEST_M)) for key in ("x_m", "y_m")
+        sorted(entry.numbers(key, 2, -FARTHEST_M, FARTHEST_M)) for key in ("x_m", "y_m")
     )
     if left == right or bottom == top:
         entry.fail("x_m and y_m must each give two different edges")
@@ -196,26 +170,8 @@ def _box(entry: Fields) -> Box:
     )
 
 
-def _check_box(entry: Fields, box: Box, building: Scene) -> None:
-    rows, columns = building.grid.cells_of(np.transpose([box.x_m, box.y_m]))
-    if np.isinf(building.top_m[rows[0] : rows[1] + 1, columns[0] : columns[1] + 1]).all():
-        entry.fail(f"it is in a wall of {building.name}, or outside it")
-
-
-def _xyz_m(entry: Fields) -> tuple[float, ...]:
-    return entry.numbers("xyz_m", 3, -_FARTHEST_M, _FARTHEST_M)
-
-
-def _walks(entry: Fields) -> Fields:
-    return entry.section("walks", ("to_m", "speed_m_s", "at_s"))
-
-
-def _waypoints_m(entry: Fields) -> list[tuple[float, ...]]:
-    return _walks(entry).pairs("to_m", -_FARTHEST_M, _FARTHEST_M, MAX_WAYPOINTS) if "walks" in entry else []
-
-
 def _source(entry: Fields, folder: Path, alone: bool) -> ScenarioSource:
-    name, (x_m, y_m, z_m), rides = entry.text("sound"), _xyz_m(entry), entry.flag("rides")
+    name, (x_m, y_m, z_m), rides = entry.text("sound"), xyz_of(entry), entry.flag("rides")
     facing_rad = math.radians(entry.number("facing_deg", -360, 360, 0))
     if entry.flag("answers") and "on_s" not in entry:
         entry.fail("a source that answers needs on_s, since it repeats its first turn")
@@ -243,7 +199,7 @@ def _sound(entry: Fields, name: str, folder: Path) -> np.ndarray:
         return household_sound(name)
     if not Path(file := _beside(folder, name)).exists():
         entry.fail(f"{file}: no such file. The built-in sounds are {', '.join(MAKERS)}")
-    with _naming(entry):
+    with entry.naming():
         return load_sound(file)
 
 
@@ -256,50 +212,3 @@ def _turns(entry: Fields) -> tuple[tuple[float, float], ...]:
         if on < off:
             entry.fail(f"the turns of on_s overlap at {on:g} s")
     return tuple(turns)
-
-
-def _placed(entry: Fields, source: ScenarioSource, scenario: Scenario) -> ScenarioSource:
-    """The source, once it is known to be in the open air, with the way that it walks."""
-    with _naming(entry):
-        in_the_open(scenario.scene_for(source.place), source.place)
-    if "walks" not in entry:
-        return source
-    walks, floor, path_m = _walks(entry), true_map(scenario.scene), source.place.xyz_m[None, :2]
-    for goal_m in np.array(_waypoints_m(entry)):
-        if math.dist(path_m[-1], goal_m) > MAX_GOAL_DISTANCE_M:
-            walks.fail(f"each point of to_m must be within {MAX_GOAL_DISTANCE_M:g} m of the one before")
-        leg_m = plan(floor, path_m[-1], goal_m, BODY_RADIUS_M)
-        on_floor = scenario.scene.free[scenario.scene.grid.cells_of(np.vstack([leg_m, goal_m]))].all()
-        if not on_floor or math.dist(leg_m[-1], goal_m) > REACHED_WITHIN_M:
-            walks.fail("no way over the open floor leads to ({:g}, {:g})".format(*goal_m))
-        path_m = np.vstack([path_m, leg_m[1:]])
-    speed_m_s = walks.number("speed_m_s", 0.01, 3, WALK_M_S)
-    return replace(source, walk=Walk(path_m, speed_m_s, walks.number("at_s", 0, MAX_TIME_S, 0)))
-
-
-def _any_start(top: Fields, scenario: Scenario, sources: list[ScenarioSource]) -> Pose:
-    rng, scene = np.random.default_rng(scenario.seed), scenario.scene
-    if wanted := [source for source in sources if source.wanted]:
-        target = Target(scenario, wanted[0].place, wanted[0].person)
-        if found := choose_start(rng, scene, target, _people(scenario, sources)):
-            return found[0]
-        top.fail(
-            f"it needs the robot's x_m and y_m: no place is {START_RANGE_M[0]:g} m from the wanted source"
-        )
-    with _naming(top):
-        x_m, y_m = scene.grid.centres_of(*rng.choice(np.argwhere(open_floor(scene)))).tolist()
-    return Pose(x_m, y_m)
-
-
-def _people(scenario: Scenario, sources: list[ScenarioSource]) -> list[shapely.Geometry]:
-    return scenario.with_cast(scenario.start, sources).bodies([source.place for source in sources])
-
-
-def _check_start(robot: Fields, start: Pose, scenario: Scenario, sources: list[ScenarioSource]) -> None:
-    scene = scenario.scene
-    gaps_m = shapely.distance(shapely.Point(start[:2]), _people(scenario, sources))
-    if min(scene.clearance_m[scene.grid.cells_of(start.xy_m)], *gaps_m, math.inf) < LEAST_CLEARANCE_M:
-        place = f"({start.x_m:g}, {start.y_m:g})"
-        robot.fail(
-            f"it has no room at {place}: that is outside {scene.name}, or at a wall, furniture or a person"
-        )
