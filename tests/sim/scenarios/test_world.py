@@ -1,4 +1,6 @@
+import gc
 import math
+import weakref
 
 import numpy as np
 import pytest
@@ -134,3 +136,15 @@ def test_each_household_sound_has_variants_and_the_alarm_is_a_smoke_alarms():
     alarm = household_sound("alarm")
     assert 2900 <= np.abs(np.fft.rfft(alarm)).argmax() / 4 <= 3400
     assert [half.any() for half in np.split(alarm, 8)] == [True, False] * 3 + [False] * 2
+
+
+def test_a_scenarios_traces_go_with_it(world):
+    gc.disable()
+    try:
+        own = world({"sound": "water", "xyz_m": [3, 1, 1]})
+        listen(own, 0.5)
+        traced = weakref.ref(own.scenario.acoustics(own.places[0]))
+        del own
+        assert traced() is None
+    finally:
+        gc.enable()

@@ -1,8 +1,8 @@
 """One episode's ingredients, loaded and checked. Nothing here changes as the episode runs."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property, lru_cache
+from functools import cached_property
 
 import numpy as np
 import shapely
@@ -17,7 +17,7 @@ from soundseek_sim.scenes import Scene
 from soundseek_sim.scenes.plan import Block, with_blocks
 
 MOTOR_DB = 36.0
-_TRACES_KEPT = 24  # each holds about 15 MB
+_TRACES_KEPT = 16  # of places along a walk. Each holds about 15 MB
 _MOUTH_UNDER_TOP_M = 0.12
 
 Places = Sequence[Source] | np.ndarray  # for each source, x, y and z first
@@ -125,13 +125,17 @@ class Scenario:
             else with_blocks(self.building, [b.block for b in others])
         )
 
-    @cached_property
-    def acoustics(self) -> Callable[[Source], Acoustics]:
+    def acoustics(self, place: Source) -> Acoustics:
         """How a source at a place sounds. Agents that run the same scenario share the tracing."""
+        if self.backend == "soundspaces":  # whose sources sound the same all round
+            place = place._replace(directivity=0.0)
+        # The most recently used go last. An lru_cache would make a cycle, which keeps the memory too long.
+        traced = self._traced.pop(place, None) or trace(self.scene_for(place), place, self.seed, self.backend)
+        self._traced[place] = traced
+        if len(self._traced) > _TRACES_KEPT + len(self.sources):
+            del self._traced[next(iter(self._traced))]
+        return traced
 
-        def traced(place: Source) -> Acoustics:
-            if self.backend == "soundspaces":  # whose sources sound the same all round
-                place = place._replace(directivity=0.0)
-            return trace(self.scene_for(place), place, self.seed, self.backend)
-
-        return lru_cache(_TRACES_KEPT)(traced)
+    @cached_property
+    def _traced(self) -> dict[Source, Acoustics]:
+        return {}
