@@ -1,3 +1,5 @@
+import json
+
 import numpy as np
 import pytest
 import soundfile
@@ -89,3 +91,10 @@ def test_a_map_that_is_too_small_gives_way_to_the_next(flat, tmp_path):
     assert Series(select(suite="home", maps=[cupboard, flat])).scenario(0).scene.name == str(flat)
     with pytest.raises(InputError, match=r"cupboard\.json: it is too small"):
         Series(select(suite="home", maps=cupboard)).scenario(0)
+
+
+def test_no_walker_is_sent_behind_a_wall_that_is_too_long_to_plan_round(tmp_path):
+    corners = [(0, 0), (21, 0), (21, 4.2), (0, 4.2), (0, 2.2), (19, 2.2), (19, 2), (0, 2)]
+    (tmp_path / "hairpin.json").write_text(json.dumps({"verts": corners}))
+    series = Series(select(suite="moving", maps=tmp_path / "hairpin.json"))
+    assert all(series.scenario(index).sources[0].walk for index in (1, 3, 5, 7))

@@ -16,6 +16,7 @@ from soundseek_sim.household_sounds import MAKERS
 from soundseek_sim.people import Person
 from soundseek_sim.scenarios.file import VERSION
 from soundseek_sim.scenarios.furnishing import Furnisher
+from soundseek_sim.scenarios.placing import way_to_walk_m
 from soundseek_sim.scenarios.scenario import Box, Scenario
 from soundseek_sim.scenarios.starts import choose_start
 from soundseek_sim.scenarios.target import Target
@@ -208,6 +209,10 @@ class _Home:
     def _start(self, sources: list[Entry], least_detour: float) -> tuple[Entry, float] | None:
         boxes = tuple(self._furnisher.boxes)
         furnished = Scenario("", self._building, load_head("adult"), Pose(0, 0), (), boxes)
+        if walks := sources[0].get("walks"):
+            from_m, to_m = np.array([sources[0]["xyz_m"][:2], walks["to_m"]])
+            if way_to_walk_m(furnished.scene, from_m, to_m) is None:
+                return None
         people = [box.outline for box in boxes if box.person]
         people += [Person(*source["xyz_m"]).outline for source in sources if source.get("person")]
         target = Target(furnished, Source(*sources[0]["xyz_m"]), sources[0].get("person", False))

@@ -62,17 +62,26 @@ def placed_source(entry: Fields, source: ScenarioSource, scenario: Scenario) -> 
         in_the_open(scenario.scene_for(source.place), source.place)
     if "walks" not in entry:
         return source
-    walks, floor, path_m = _walks(entry), true_map(scenario.scene), source.place.xyz_m[None, :2]
+    walks, path_m = _walks(entry), source.place.xyz_m[None, :2]
     for goal_m in np.array(_waypoints_m(entry)):
         if math.dist(path_m[-1], goal_m) > MAX_GOAL_DISTANCE_M:
             walks.fail(f"each point of to_m must be within {MAX_GOAL_DISTANCE_M:g} m of the one before")
-        leg_m = plan(floor, path_m[-1], goal_m, BODY_RADIUS_M)
-        on_floor = scenario.scene.free[scenario.scene.grid.cells_of(np.vstack([leg_m, goal_m]))].all()
-        if not on_floor or math.dist(leg_m[-1], goal_m) > REACHED_WITHIN_M:
-            walks.fail("no way over the open floor leads to ({:g}, {:g})".format(*goal_m))
+        if (leg_m := way_to_walk_m(scenario.scene, path_m[-1], goal_m)) is None:
+            walks.fail(
+                "no way over the open floor, short of a very long detour, leads to ({:g}, {:g})".format(
+                    *goal_m
+                )
+            )
         path_m = np.vstack([path_m, leg_m[1:]])
     speed_m_s = walks.number("speed_m_s", 0.01, 3, WALK_M_S)
     return replace(source, walk=Walk(path_m, speed_m_s, walks.number("at_s", 0, MAX_TIME_S, 0)))
+
+
+def way_to_walk_m(scene: Scene, from_m: np.ndarray, to_m: np.ndarray) -> np.ndarray | None:
+    """None if the planner finds none. It looks up to 9 m to the side of the straight line."""
+    path_m = plan(true_map(scene), from_m, to_m, BODY_RADIUS_M)
+    on_floor = scene.free[scene.grid.cells_of(np.vstack([path_m, to_m]))].all()
+    return path_m if on_floor and math.dist(path_m[-1], to_m) <= REACHED_WITHIN_M else None
 
 
 def any_start(top: Fields, scenario: Scenario, sources: list[ScenarioSource]) -> Pose:
