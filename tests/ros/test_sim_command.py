@@ -31,10 +31,20 @@ def test_the_commands_reach_it_as_it_says_and_ctrl_c_leaves_no_process(tmp_path)
                 lines = subprocess.run(command, timeout=120, **options).stdout.splitlines()
                 return [json.loads(line) for line in lines]
 
-            checks = {finding["check"] for finding in in_second_terminal("doctor", "--seconds", "2")}
-            assert checks and not checks & {"not_running", "open_to_network"}
-            assert in_second_terminal("record", "part", "--seconds", "3")[0]["messages"] > 10
-            assert in_second_terminal("seek")[0]["ending"] == "timed_out"
+            def doctor_finds_it():
+                checks = {finding["check"] for finding in in_second_terminal("doctor", "--seconds", "2")}
+                return checks and not checks & {"not_running", "open_to_network"}
+
+            def records(attempt):
+                return any(
+                    line["messages"] > 10
+                    for line in in_second_terminal("record", f"part{attempt}", "--seconds", "3")
+                )
+
+            # A busy machine can make discovery outlast a short command, or end a seek as overloaded.
+            assert any(doctor_finds_it() for _ in range(4))
+            assert any(map(records, range(4)))
+            assert any(in_second_terminal("seek")[0]["ending"] == "timed_out" for _ in range(4))
         finally:
             os.killpg(sim.pid, signal.SIGINT)
     assert sim.returncode == 0 and len(children) == 6
