@@ -24,6 +24,10 @@ _OVERLAP_S = 0.1
 _SAME_SOURCE_RAD = math.radians(12)
 # Digital silence within a recording is cut to this many of the shortest windows, which makes 2 s.
 _LONGEST_PAUSE = 100
+# A label that passes its threshold in this share of a recording's windows is there, however unsure each is.
+_STEADY_SHARE = 1 / 3
+# Tuned on talk in the validation rooms, so that a minute of it passes for an absent label under 3% of times.
+_THRESHOLD_GROWTH = 0.2
 
 
 def hear_file(
@@ -60,6 +64,7 @@ def hear_blocks(
         hearing.check_label(label)
     pools, named, faults = SourcePools(), SourcePools(), Counter[str]()
     nearest = nothing_heard(0.0, SILENT_DB, (0.0, hearing.limit_hz(rate_hz)))
+    surest = 0.0
     for window in sounding_windows(blocks, rate_hz, _WINDOW_S):
         try:
             estimate = hearing.hear(window, rate_hz, depth)
@@ -75,6 +80,7 @@ def hear_blocks(
             likeliest = max(estimate.sources, key=lambda source: source.labels[label])
             if likeliest.labels[label] >= LABEL_THRESHOLD:
                 named.add((likeliest,), alone)
+                surest = max(surest, likeliest.labels[label])
         nearest = min(estimate, nearest, key=_shortfall_db)
     if faults.total() > pools.windows:
         raise ChannelError(faults.most_common(1)[0][0])
@@ -82,8 +88,15 @@ def hear_blocks(
         return nearest
     sources = pools.sources()
     if label:
-        return _with_named(sources, max(named.sources(), key=lambda s: s.labels[label], default=None))
+        there = named.windows >= _STEADY_SHARE * pools.windows or surest >= _threshold(pools.windows)
+        return _with_named(sources, max(named.sources(), key=lambda s: s.labels[label]) if there else None)
     return replace(sources[0], others=tuple(sources[1:]))
+
+
+def _threshold(windows: int) -> float:
+    """What the surest of this many windows must reach. Each is one more chance to pass by mistake."""
+    odds = LABEL_THRESHOLD / (1 - LABEL_THRESHOLD) * windows**_THRESHOLD_GROWTH
+    return odds / (1 + odds)
 
 
 def _shortfall_db(estimate: Estimate) -> float:

@@ -1,4 +1,7 @@
+import os
+import shutil
 import unicodedata
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -8,9 +11,18 @@ from scipy import signal
 from spherical_head import binaural
 
 from soundseek.errors import InputError
-from soundseek.hearing.labels import LABEL_THRESHOLD, LABELS, Labeller, examples, pool_labels
+from soundseek.hearing import Hearing
+from soundseek.hearing.labels import (
+    DEFAULT_LABEL_WEIGHTS,
+    LABEL_THRESHOLD,
+    LABELS,
+    Labeller,
+    examples,
+    load_label_weights,
+)
 from soundseek.hearing.stft import long_spectrogram
 from soundseek.hearing.weights_file import DEFAULT_WEIGHTS
+from soundseek.recordings import hear_blocks
 
 RATE_HZ = 32000
 TIMES_S = np.arange(3 * RATE_HZ) / RATE_HZ
@@ -81,6 +93,22 @@ def test_a_short_sound_names_a_long_window(labeller):
     assert LABELS[probabilities.argmax()] == "alarm"
 
 
+def test_names_a_sound_of_which_a_louder_one_hides_most(labeller):
+    own, noise = powers(in_a_room(MINE), 3 * np.random.default_rng(1).normal(size=len(MINE)))
+    mixture = own + noise
+    probabilities, _ = labeller.label((mixture * (own / mixture) ** 2)[None], 15000, mixture)
+    assert LABELS[probabilities.argmax()] == "phone"
+
+
+def test_weights_are_read_again_only_when_they_change(tmp_path):
+    path = Path(shutil.copy(DEFAULT_LABEL_WEIGHTS, tmp_path))
+    assert load_label_weights(path) is load_label_weights(path)
+    shutil.copy(DEFAULT_WEIGHTS, path)
+    os.utime(path, (0, 0))
+    with pytest.raises(InputError, match="no label network"):
+        load_label_weights(path)
+
+
 def test_timbres_follow_the_sound_and_not_the_room(labeller):
     _, (mine, again, theirs) = labeller.label(
         powers(in_a_room(MINE), in_a_room(MINE, 1), in_a_room(THEIRS)), 15000
@@ -88,11 +116,13 @@ def test_timbres_follow_the_sound_and_not_the_room(labeller):
     assert mine @ again > 0.8 and mine @ theirs < 0.6
 
 
-def test_pooling_favours_clear_and_loud_windows():
-    probabilities = np.array([[0.9, 0.0, 0.4], [0.0, 0.9, 0.4]])
-    assert (pool_labels(probabilities, np.array([-20.0, -20.0]))[:2] > 0.7).all()
-    loud, faint, steady = pool_labels(probabilities, np.array([-20.0, -80.0]))
-    assert faint < LABEL_THRESHOLD and (loud, steady) == pytest.approx((0.9, 0.4), abs=1e-3)
+@pytest.mark.parametrize("gain", [1, 0.01])
+def test_a_long_window_is_the_mean_of_its_seconds_by_amplitude(labeller, gain):
+    seconds = powers(in_a_room(SMOKE_ALARM), in_a_room(HUM))
+    seconds /= seconds[..., :240].sum(axis=(1, 2), keepdims=True)
+    (alarm, hum), _ = labeller.label(seconds, 15000)
+    (both,), _ = labeller.label(np.concatenate([seconds[0], gain**2 * seconds[1]])[None], 15000)
+    assert both == pytest.approx((alarm + gain * hum) / (1 + gain), abs=0.03)
 
 
 def between_pauses(sound):
@@ -143,17 +173,37 @@ def test_locate_finds_a_taught_sound(tmp_path, save, run):
 
 
 @pytest.mark.parametrize(
+    ("chances", "heard"),
+    [([0.25], True), ([0.25] + [0] * 8, False), ([0.9] + [0] * 8, True), ([0.25, 0, 0] * 3, True)],
+    ids=["short", "one doubtful window", "one sure window", "often doubtful"],
+)
+def test_a_long_recording_needs_more_than_one_doubtful_window(monkeypatch, chances, heard):
+    hearing, script = Hearing(), iter(chances)
+    label = hearing.labeller.label
+
+    def scripted(*args):
+        probabilities, timbres = label(*args)
+        probabilities[:, LABELS.index("dog")] = next(script)
+        return probabilities, timbres
+
+    monkeypatch.setattr(hearing.labeller, "label", scripted)
+    samples = binaural(40, RATE_HZ, 0.1 + 1.9 * len(chances))
+    assert hear_blocks([samples], RATE_HZ, hearing, label="dog").heard is heard
+
+
+@pytest.mark.parametrize(
     ("name", "content", "cause"),
     [
         ("notes.txt", b"text", "holds no recording"),
         ("bell/notes.txt", b"text", "bell: it holds no WAV"),
         ("memo.m4a", b"\0\0\0\x1cftypM4A " + bytes(99), "memo.m4a: cannot read it as audio"),
+        (" .wav", np.ones(8000), "its name is blank"),
         ("bell.wav", b"", "bell.wav: the file is empty"),
         ("bell.wav", np.full(8000, 0.25), "bell.wav: it is silent"),
         ("bell.wav", np.full(8000, np.nan), "bell.wav: it has a sample that is NaN"),
         ("bell.wav", np.zeros(8000 * 601, np.float32), "bell.wav: it lasts 601 s"),
     ],
-    ids=["no audio", "empty label", "voice memo", "empty", "silent", "NaN", "too long"],
+    ids=["no audio", "empty label", "voice memo", "blank name", "empty", "silent", "NaN", "too long"],
 )
 def test_refuses_bad_examples(tmp_path, name, content, cause):
     (tmp_path / name).parent.mkdir(exist_ok=True)

@@ -12,12 +12,13 @@ from soundseek.hearing.labels import (
 )
 from soundseek.hearing.labels.network import forward
 from soundseek.hearing.labels.spectra import band_powers
+from soundseek.hearing.predictors import load_networks
 from soundseek.hearing.stft import long_spectrogram
 from soundseek_sim.household_sounds import household_sound
 
 torch = pytest.importorskip("torch")
 
-from soundseek_sim.training.labels import library, model, pairs, signals  # noqa: E402
+from soundseek_sim.training.labels import library, mixtures, model, pairs, rooms, signals  # noqa: E402
 
 
 def windows(name):
@@ -52,8 +53,9 @@ def test_everyday_sounds_are_no_emergency(kind):
 def test_torch_and_numpy_run_the_same_network():
     arrays, bands = load_label_weights(DEFAULT_LABEL_WEIGHTS), band_powers(windows("tv"))
     tensors = {name: torch.from_numpy(array) for name, array in arrays.items()}
-    theirs = forward(tensors, torch.from_numpy(bands), torch, model._convolve)
-    for ours, other in zip(forward(arrays, bands), theirs, strict=True):
+    mixture = bands + bands[::-1]
+    theirs = forward(tensors, torch.from_numpy(bands), torch.from_numpy(mixture), torch, model._convolve)
+    for ours, other in zip(forward(arrays, bands, mixture), theirs, strict=True):
         assert ours == pytest.approx(other.numpy(), abs=2e-3)
 
 
@@ -62,6 +64,20 @@ def test_training_sees_what_hearing_does_at_twice_the_rate():
     bands = band_powers(np.abs(long_spectrogram(noise[None])[0]) ** 2)
     levels_db = pairs._levels(soxr.resample(noise, 32000, 16000)) / -pairs.STEPS_PER_DB
     assert levels_db[1:-1, :-1] == pytest.approx(10 * np.log10(bands / bands.max())[1:-1, :-1], abs=0.5)
+
+
+def test_a_separated_voice_belongs_to_the_sound_in_its_direction():
+    rng, networks = np.random.default_rng(0), load_networks(None)
+    room = rooms.random_room(rng, ())
+    right, *_, left = sorted(room.places, key=lambda place: place.lateral_rad)
+    # One sound has the first half of the second, and the other has the last.
+    early, late = signals.white(rng, 24000) * [np.arange(24000) < 14000, np.arange(24000) > 16000]
+    sounds = [mixtures.played(rng, early, left), mixtures.played(rng, late, right)]
+    voices = [voice for _ in range(4) for voice in mixtures.separated(rng, networks, sounds, room.noises)]
+    assert {voice.owner for voice in voices} == {0, 1}
+    for voice in voices:
+        assert (voice.bands[:30].sum() < voice.bands[30:].sum()) == voice.owner
+        assert (voice.bands <= 1.001 * voice.mixture).all()
 
 
 def test_every_maker_gives_a_sound(sounds):
@@ -74,7 +90,7 @@ def test_every_maker_gives_a_sound(sounds):
 
 def test_training_learns_a_label_and_repeats_exactly(sounds, tmp_path, command):
     words = "train-labels", sounds, "--out", tmp_path / "run", "--start-from", DEFAULT_LABEL_WEIGHTS
-    words += "--pairs", 48, "--epochs", 16
+    words += "--pairs", 200, "--epochs", 8
     _, (record,), _ = command(*words)
     dog = LABELS.index("dog")
     before, after = (
@@ -97,6 +113,8 @@ def test_refuses_bad_folders_before_it_writes(sounds, tmp_path, command):
 
     assert "a folder of recordings for each label" in refusal(sounds / "speech")
     assert "missing.tflite" in refusal(sounds, "--teacher", tmp_path / "missing.tflite")
+    (tmp_path / "head.sofa").write_bytes(b"no head")
+    assert "head.sofa" in refusal(sounds, "--hrtf", tmp_path / "head.sofa")
     (sounds / "speech" / "cut.wav").write_bytes(b"RIFF")
     assert "cut.wav: cannot read it" in refusal(sounds)
     (sounds / "cat").mkdir()

@@ -38,9 +38,9 @@ def example_files(folder: Path) -> dict[str, list[Path]]:
             found = sorted(filter(_is_audio, path.rglob("[!.]*")))
             if not found:
                 raise InputError(path, "it holds no WAV, FLAC, OGG or MP3 file to learn from")
-            files[_label(path.name)] += found
+            files[_label(path, path.name)] += found
         elif _is_audio(path):
-            files[_label(path.stem)].append(path)
+            files[_label(path, path.stem)].append(path)
     if not files:
         raise InputError(folder, f"it holds no recording. {_LAYOUT}")
     return dict(files)
@@ -78,7 +78,9 @@ def _is_audio(path: Path) -> bool:
     return path.suffix.lower() in _AUDIO_SUFFIXES and not path.is_dir()
 
 
-def _label(name: str) -> str:
+def _label(path: Path, name: str) -> str:
     # macOS stores an accent apart from its letter, and a keyboard does not.
     name = unicodedata.normalize("NFC", name).strip()
+    if not name:
+        raise InputError(path, "its name is blank. Name it after the sound")
     return name.lower() if name.lower() in LABELS else name

@@ -35,7 +35,7 @@ class Convolution(NamedTuple):
 
 # These see a patch of the spectrogram, and are the same at every pitch.
 _LOCAL = {
-    "local0": Convolution(2, 32, (5, 5), (2, 2)),
+    "local0": Convolution(3, 32, (5, 5), (2, 2)),
     "local1": Convolution(32, 48, (3, 3), (2, 2)),
     "local2": Convolution(48, 64, (3, 3), (1, 2)),
     "local3": Convolution(64, 96, (3, 3), (2, 2)),
@@ -76,21 +76,28 @@ def _convolve(x: np.ndarray, matrix: np.ndarray, bias: np.ndarray, shape: Convol
 def forward(
     weights: Mapping[str, Array],
     bands: Array,
+    mixture: Array,
     xp: ModuleType = np,
     convolve: Callable[[Array, Array, Array, Convolution], Array] = _convolve,
     dropout: Callable[[Array], Array] = lambda x: x,
 ) -> Outputs:
-    """Predict from band powers (n, FRAMES, BANDS) at any gain. `xp` is numpy or torch."""
+    """Predict from a source's band powers (n, FRAMES, BANDS), and those of the window that it came from.
+
+    The two share any one gain. `xp` is numpy or torch.
+    """
 
     def layer(name: str, x: Array) -> Array:
         y = x.reshape(-1, x.shape[-1]) @ weights[name] + weights[f"{name}.bias"]
         return y.reshape(*x.shape[:-1], -1)
 
-    shares = bands / (xp.amax(bands, (1, 2))[:, None, None] + 1e-30)
-    levels = xp.log10(shares + 10 ** (-RANGE_DB / 10)) * (20 / RANGE_DB) + 1  # from -1 to 1
+    peak = xp.amax(bands, (1, 2))[:, None, None] + 1e-30
+    levels, around = (  # the source's own are from -1 to 1
+        xp.log10(powers / peak + 10 ** (-RANGE_DB / 10)) * (20 / RANGE_DB) + 1 for powers in (bands, mixture)
+    )
     spectrum = levels.mean(1)
-    # The second channel is free of the colour that a loudspeaker, a room and a head add.
-    x = xp.stack([levels, 2 * (levels - spectrum[:, None])], -1)
+    # The second channel is free of the colour that a loudspeaker, a room and a head add. The third is what
+    # separation took away, which tells a pause in the sound from a patch that a louder one hides.
+    x = xp.stack([levels, 2 * (levels - spectrum[:, None]), (2 * (around - levels)).clip(0, 3)], -1)
     for name, shape in _LOCAL.items():
         x = convolve(x, weights[name], weights[f"{name}.bias"], shape)
     x = layer("merge", x.reshape(*x.shape[:2], -1)).clip(min=0)

@@ -1,6 +1,7 @@
-"""What a home and an imperfect separation do to a sound's bands. Each batch is degraded anew."""
+"""What a home does to a sound's bands, and a rough imitation of separation. Each batch is degraded anew."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -12,12 +13,19 @@ from soundseek.hearing.stft import LONG_FRAME, LONG_HOP, long_spectrogram
 _NEPERS_PER_DB = math.log(10) / 10
 _NOISES = 64
 _MOST_SHIFT = 2  # in bands
-_RIVAL_ODDS, _RIVAL_IS_SPEECH_ODDS, _MASK_ODDS = 0.55, 0.7, 0.85
+_RIVAL_ODDS, _RIVAL_IS_SPEECH_ODDS, _MASK_ODDS = 0.35, 0.6, 0.8
 _RIVAL_DB, _UNMASKED_RIVAL_DB = (-8, 10), (-20, 0)  # before the mask, relative to the sound
 _NOISE_DB = (-55, -5)
-_NARROW_ODDS, _NARROW_HZ = 0.12, 3760  # as of a file at 8 kHz
+_NARROW_ODDS, _NARROW_HZ = 0.08, 3760  # as of a file at 8 kHz
 _CUT_ODDS = 0.08  # of a window that is shorter than a second
 _MASK_GRID = (16, 16)  # a mask errs in patches, this many over frames and bands
+
+
+class Degraded(NamedTuple):
+    bands: Tensor
+    mixture: Tensor  # before the mask
+    rivals: Tensor  # the row that leaks into each
+    leak_db: Tensor  # of that row, over this one's own sound
 
 
 class Degrader(nn.Module):
@@ -29,15 +37,24 @@ class Degrader(nn.Module):
         )
         self.hz = nn.Buffer(torch.tensor(BANDS_HZ, dtype=torch.float32), persistent=False)
 
-    def forward(self, bands: Tensor, is_speech: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """The degraded bands, the row that leaks into each, and that one's dB over the row's own sound."""
+    def shifted(self, bands: Tensor) -> Tensor:
+        """All move by the same few bands, so that a pair stays one sound."""
+        steps = torch.arange(BANDS, device=bands.device)
+        moved = (steps + torch.randint(-_MOST_SHIFT, _MOST_SHIFT + 1, ())).clamp(0, BANDS - 1)
+        return bands @ (moved == steps[:, None]).float()
+
+    def channel(self, count: int) -> Tensor:
+        """Gains of power that a source shares with its mixture: colour, a low rate, and a short window."""
+        top_hz = torch.where(self._chance(count, _NARROW_ODDS), _NARROW_HZ, math.inf)
+        edge = self._uniform(count, 0, FRAMES / 3) * self._chance(count, _CUT_ODDS)
+        frames = torch.arange(FRAMES, device=self.hz.device)[:, None]
+        within = ((frames >= edge) & (frames < FRAMES - edge)).float()
+        return within * (self._colour(count, 2) * (self.hz <= top_hz))
+
+    def forward(self, bands: Tensor, is_speech: Tensor) -> Degraded:
+        """Mix lone sounds with each other and with noise, and mask them."""
         count = len(bands)
-        # All move by the same few bands, so that a pair stays one sound.
-        moved = torch.arange(BANDS, device=bands.device) + torch.randint(-_MOST_SHIFT, _MOST_SHIFT + 1, ())
-        bands = (
-            bands @ (moved.clamp(0, BANDS - 1) == torch.arange(BANDS, device=bands.device)[:, None]).float()
-        )
-        own = _unit_energy(bands * (self._colour(count, 3) * self._loudspeaker(count)))
+        own = _unit_energy(bands * (self._colour(count, 2.3) * self._loudspeaker(count)))
         talkers = torch.multinomial(is_speech + 1e-6, count, replacement=True)
         wants_talker = self._chance(count, _RIVAL_IS_SPEECH_ODDS).flatten()
         rivals = torch.where(wants_talker, talkers, torch.randint_like(talkers, count))
@@ -52,12 +69,9 @@ class Degrader(nn.Module):
         unwanted = rival + noise
         # A lone source is masked too at times, to part it from the noise.
         mask = self._mask(own, unwanted, masked & (has_rival | self._chance(count, 0.3)))
-        top_hz = torch.where(self._chance(count, _NARROW_ODDS), _NARROW_HZ, math.inf)
-        edge = self._uniform(count, 0, FRAMES / 3) * self._chance(count, _CUT_ODDS)
-        frames = torch.arange(FRAMES, device=bands.device)[:, None]
-        mask *= ((frames >= edge) & (frames < FRAMES - edge)).float() * (self.hz <= top_hz).float()
         leak_db = 10 * (((rival * mask).sum((1, 2)) + 1e-12) / ((own * mask).sum((1, 2)) + 1e-9)).log10()
-        return (own + unwanted) * mask, rivals, leak_db
+        mixture = own + unwanted
+        return Degraded(mixture * mask, mixture, rivals, leak_db)
 
     def _mask(self, own: Tensor, unwanted: Tensor, masked: Tensor) -> Tensor:
         """Gains of power: the ideal ratio mask, made softer and wrong in patches."""

@@ -45,10 +45,13 @@ def smoke_alarm(rng: Rng) -> np.ndarray:
 def beeper(rng: Rng) -> np.ndarray:
     """An alarm clock, an oven, a lorry that backs, or a fire horn."""
     pitch_hz = log_uniform(rng, 1700, 4400) if rng.random() < 0.55 else log_uniform(rng, 400, 1700)
-    on_s = log_uniform(rng, 0.05, 0.7)
+    on_s = log_uniform(rng, 0.04, 0.16) if rng.random() < 0.5 else log_uniform(rng, 0.16, 1.0)
     off_s = on_s * log_uniform(rng, 0.4, 1.5)
     steady = tone(rng, np.full(LENGTH, pitch_hz), harmonics(rng, 0, 1.2 if pitch_hz < 900 else 4))
     beeps = steady * gate(rng, on_s, off_s)
+    if rng.random() < 0.3:  # a cheap buzzer clicks as its current starts and stops
+        edges = np.diff(gate(rng, on_s, off_s) > 0, prepend=False).astype(np.float32)
+        beeps += convolved(edges, white(rng, 200) * decay(0.002, 200)) * log_uniform(rng, 0.3, 5)
     if on_s < 0.16 and rng.random() < 0.7:
         beeps *= gate(rng, rng.choice([2, 3, 4, 4, 4, 5]) * (on_s + off_s), rng.uniform(0.2, 0.7))
     return _fluttering(rng, beeps if rng.random() < 0.93 else steady)
@@ -67,9 +70,9 @@ def siren(rng: Rng) -> np.ndarray:
     sweep = np.minimum(cycle / rise, (1 - cycle) / (1 - rise))
     sweep = cycle < 0.5 if kind == "two tones" else 1 - (1 - sweep) ** rng.uniform(1, 2.2)
     pitch_hz, gains = low_hz * (1 + (ratio - 1) * sweep), harmonics(rng, 0.2, 3)
-    second = tone(rng, 1.2 * pitch_hz, gains) if kind == "rotor" else 0
+    second = tone(rng, rng.uniform(1.15, 1.5) * pitch_hz, gains) if kind == "rotor" else 0
     sound = tone(rng, pitch_hz, gains) + second
-    if kind == "piezo" or rng.random() < 0.35:
+    if kind == "piezo" or rng.random() < 0.3:
         return sound
     # In a street, it echoes for seconds and competes with the traffic.
     echoes = unit(convolved(sound, white(rng, RATE_HZ) * decay(log_uniform(rng, 0.05, 0.5), RATE_HZ)))

@@ -22,32 +22,43 @@ Maker = Callable[[Rng], np.ndarray]
 Key = TypeVar("Key")
 
 # How often each label is drawn, where most are 1. Wider kinds need more examples.
-_LABEL_ODDS = {"speech": 2.8, "other": 2.0, "phone": 1.5, "alarm": 1.9, "shout": 1.1, "water": 1.2}
+_LABEL_ODDS = {
+    "speech": 1.6,
+    "other": 2.4,
+    "phone": 1.5,
+    "alarm": 2.4,
+    "shout": 1.3,
+    "baby": 1.2,
+    "water": 1.3,
+    UNLABELLED: 1.3,
+}
 # How often each maker is drawn. A collection of n recordings has odds of sqrt(n), up to _MOST_FILES.
 _SYNTHETIC: dict[str, dict[Maker, float]] = {
-    "shout": {voices.scream: 6},
+    "shout": {voices.scream: 4},
+    "baby": {voices.cry: 4},
     "alarm": {devices.smoke_alarm: 9, devices.beeper: 9, devices.siren: 13, devices.alarm_bell: 3},
     "phone": {devices.telephone_bell: 7, devices.warble: 6, devices.ringtone: 6},
     "doorbell": {devices.door_chime: 14, devices.door_buzzer: 1},
     "knock": {things.knocks: 8},
     "glass": {things.shatter: 5},
     "water": {things.running_water: 14},
-    "machine": {things.hum: 11, things.motor: 11},
+    "machine": {things.hum: 11, things.motor: 11, things.engine: 4},
     "other": {
-        things.clatter: 4,
+        things.clatter: 6,
+        things.crockery: 24,
         things.rustle: 4,
         things.chirps: 2,
-        things.applause: 3,
+        things.applause: 5,
         things.creak: 3,
         voices.laughter: 3,
     },
 }
-_FROM_SPEECH = (("speech", voices.lively_talk, 6), ("speech", voices.word, 10), ("shout", voices.call, 7))
+_FROM_SPEECH = (("speech", voices.lively_talk, 6), ("speech", voices.word, 6), ("shout", voices.call, 6))
 _MOST_FILES = 200
 _HOUSEHOLD_LABELS = {"dishes": "other", "fridge": "machine", "tv": "speech"} | {
     kind: kind for kind in ("alarm", "doorbell", "knock", "phone", "shout", "speech", "water")
 }
-_HOUSEHOLD_ODDS, _HOUSEHOLD_VARIANTS = 1.5, 8
+_HOUSEHOLD_ODDS, _HOUSEHOLD_VARIANTS = 2.5, 8
 _FIRST_VARIANT = 10**6  # the navigation suites play those below this
 # The spread of a recording's speed, in octaves. A voice's label depends on its pitch.
 _SPEED_SPREADS = {"speech": 0.1, "baby": 0.15, "shout": 0.15, "music": 0.12}
@@ -94,9 +105,9 @@ class Library:
             odds = _HOUSEHOLD_ODDS * _LABEL_ODDS.get(label, 1)
             self._makers[label][partial(_played, variants, label, speed_spread=0.04)] = odds
 
-    def draw(self, rng: Rng) -> tuple[str, np.ndarray]:
-        """A label, and LENGTH samples of such a sound."""
-        label = _chosen(rng, {label: _LABEL_ODDS.get(label, 1) for label in self._makers})
+    def draw(self, rng: Rng, talk: bool = False) -> tuple[str, np.ndarray]:
+        """A label, which is speech if `talk` is set, and LENGTH samples of such a sound."""
+        label = "speech" if talk else _chosen(rng, {name: _LABEL_ODDS.get(name, 1) for name in self._makers})
         return label, np.asarray(_chosen(rng, self._makers[label])(rng), np.float32)
 
 

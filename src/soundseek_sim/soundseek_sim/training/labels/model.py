@@ -15,7 +15,7 @@ from soundseek_sim.training.matrix_model import Batch, MatrixModel
 
 # The values below are those that the shipped weights were trained with.
 _DROPOUT = 0.15
-_TEACHER_WEIGHT, _TIMBRE_WEIGHT = 0.4, 0.4  # where the labels' is 1
+_TEACHER_WEIGHT, _TIMBRE_WEIGHT = 0.4, 0.5  # where the labels' is 1
 _TIMBRE_TEMPERATURE = 0.1
 _DOUBT = 0.04  # of each label, since a window can hold a part of a sound that tells nothing
 # Of two sounds in one window, each is half present when it is this far under the other.
@@ -40,20 +40,23 @@ class LabelModel(MatrixModel):
 
     def forward(self, batch: Batch) -> dict[str, Tensor]:
         """Each loss, whose sum training lowers."""
-        pairs, labels = len(batch["label"]), batch["label"].repeat(2)
+        labels = batch["label"]
+        pairs = len(labels)
         with torch.autocast(labels.device.type, enabled=False):
-            levels = batch["levels"].transpose(0, 1).flatten(0, 1)
-            clean = (levels.float() * (-math.log(10) / 10 / STEPS_PER_DB)).exp_()
-            bands, rivals, leak_db = self.degrader(clean, (labels == LABELS.index("speech")).float())
+            levels = torch.stack([batch[name] for name in ("alone", "voice", "removed")]).float()
+            alone, voice, kept = self.degrader.shifted(levels.mul_(-math.log(10) / 10 / STEPS_PER_DB).exp_())
+            bands, mixture, rivals, leak_db = self.degrader(alone, (labels == LABELS.index("speech")).float())
+            gains = self.degrader.channel(2 * pairs)
+            bands, mixture = torch.cat([bands, voice]) * gains, torch.cat([mixture, voice / kept]) * gains
         weights, dropout = self.weights(), partial(functional.dropout, p=_DROPOUT, training=self.training)
-        logits, timbres, summary = forward(weights, bands, torch, _convolve, dropout)
+        logits, timbres, summary = forward(weights, bands, mixture, torch, _convolve, dropout)
 
         own, leaked = (
             ((_HALF_PRESENT_DB + db) / _PRESENT_SOFTNESS_DB).sigmoid() for db in (-leak_db, leak_db)
         )
         named = functional.one_hot(labels + 1, len(LABELS) + 1)[:, 1:]
         truth = torch.maximum(named * own[:, None], named[rivals] * leaked[:, None])
-        truth = truth * (1 - _DOUBT) + _DOUBT / len(LABELS)
+        truth = torch.cat([truth, batch["present"].float()]) * (1 - _DOUBT) + _DOUBT / len(LABELS)
         misses = functional.binary_cross_entropy_with_logits(logits.float(), truth, reduction="none").sum(1)
         first, second = functional.normalize(timbres.float()).split(pairs)
         likeness, partners = first @ second.T / _TIMBRE_TEMPERATURE, torch.arange(pairs, device=labels.device)
@@ -61,14 +64,14 @@ class LabelModel(MatrixModel):
             functional.cross_entropy(x, partners, reduction="none") for x in (likeness, likeness.T)
         )
         losses = {
-            "labels": (misses * (labels >= 0)).mean(),
-            "timbre": _TIMBRE_WEIGHT * (mismatches / 2 * own[:pairs] * own[pairs:]).mean(),
+            "labels": (misses * (labels.repeat(2) >= 0)).mean(),
+            "timbre": _TIMBRE_WEIGHT * (mismatches / 2 * own).mean(),
         }
         if "teacher" in weights:
             scores = (summary @ weights["teacher"] + weights["teacher.bias"]).float()
             taught = batch["teacher"].repeat(2, 1) / 255
             misses = functional.binary_cross_entropy_with_logits(scores, taught, reduction="none").sum(1)
-            losses["teacher"] = _TEACHER_WEIGHT * (misses * own).mean()
+            losses["teacher"] = _TEACHER_WEIGHT * (misses * torch.cat([own, torch.ones_like(own)])).mean()
         return losses
 
 

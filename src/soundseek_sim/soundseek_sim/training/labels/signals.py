@@ -84,7 +84,7 @@ def arranged(events: Iterable[tuple[float, np.ndarray]]) -> np.ndarray:
 def gate(rng: Rng, on_s: float, off_s: float) -> np.ndarray:
     """1 and 0 in turn, with short ramps."""
     within_s = TIMES_S % np.float32(on_s + off_s)
-    return (np.minimum(within_s, on_s - within_s) / log_uniform(rng, 0.001, 0.012)).clip(0, 1)
+    return (np.minimum(within_s, on_s - within_s) / log_uniform(rng, 0.0001, 0.012)).clip(0, 1)
 
 
 def convolved(sound: np.ndarray, response: np.ndarray) -> np.ndarray:

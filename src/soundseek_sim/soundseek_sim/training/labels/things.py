@@ -21,6 +21,7 @@ from soundseek_sim.training.labels.signals import (
     tone,
     unit,
     wander,
+    white,
     with_click,
 )
 
@@ -44,13 +45,16 @@ def rapped(rng: Rng, blow: np.ndarray) -> np.ndarray:
 
 def shatter(rng: Rng) -> np.ndarray:
     """A crash, and then shards that tinkle ever more rarely."""
-    crash = noise(rng, log_uniform(rng, 400, 3000), 9000) * decay(log_uniform(rng, 0.02, 0.2))
+    crash = noise(rng, log_uniform(rng, 400, 3000), 9000) * decay(log_uniform(rng, 0.02, 0.3))
     thud = noise(rng, 60, 300) * decay(0.03) * log_uniform(rng, 0.03, 1)
     shards = [_clink(rng, 1800, log_uniform(rng, 0.005, 0.07)) for _ in range(14)]
-    starts_s = rng.exponential(log_uniform(rng, 0.1, 0.5), rng.integers(25, 130))
+    starts_s = rng.exponential(log_uniform(rng, 0.1, 0.5), int(log_uniform(rng, 25, 350)))
     gains = rng.lognormal(0, 0.8, len(starts_s)) * np.exp(-2 * starts_s) * log_uniform(rng, 0.3, 2)
     tinkle = arranged((at_s, shards[n % 14] * gains[n]) for n, at_s in enumerate(starts_s))
-    return (crash * np.exp(0.6 * wander(rng, 80)) + thud) * log_uniform(rng, 0.3, 1.5) + tinkle
+    sound = (crash * np.exp(0.6 * wander(rng, 80)) + thud) * log_uniform(rng, 0.3, 1.5) + tinkle
+    # On a hard floor in a bare room, the shards blur into one ringing hiss.
+    ring = white(rng, RATE_HZ) * decay(log_uniform(rng, 0.03, 0.25), RATE_HZ)
+    return unit(sound) + unit(convolved(sound, ring)) * rng.choice([0, log_uniform(rng, 0.3, 2)])
 
 
 def running_water(rng: Rng) -> np.ndarray:
@@ -87,6 +91,14 @@ def motor(rng: Rng) -> np.ndarray:
     return _throbbing(rng, unit(convolved(air, case)) + whine * log_uniform(rng, 0.1, 1.2))
 
 
+def engine(rng: Rng) -> np.ndarray:
+    """Pistons or a pump, which tick over a rumble."""
+    rate_hz = log_uniform(rng, 6, 40)
+    ticks = noise(rng, log_uniform(rng, 100, 1500), log_uniform(rng, 1000, 7000), 6)
+    ticks *= np.exp(-(TIMES_S * rate_hz % 1) * rng.uniform(1, 7))
+    return unit(ticks) + unit(hum(rng)) * log_uniform(rng, 0.5, 8)
+
+
 def clatter(rng: Rng) -> np.ndarray:
     """Cups, cutlery, keys or switches, none of which breaks."""
     lowest_hz, fade_s = log_uniform(rng, 500, 3000), log_uniform(rng, 0.002, 0.09)
@@ -95,6 +107,20 @@ def clatter(rng: Rng) -> np.ndarray:
     return arranged(
         (at_s, things[n % len(things)] * rng.lognormal(0, 0.6)) for n, at_s in enumerate(starts_s)
     )
+
+
+def crockery(rng: Rng) -> np.ndarray:
+    """Plates and glasses that ring at one main pitch. Unlike a beep, each ring starts to fade at once."""
+    things = []
+    for _ in range(rng.integers(1, 5)):
+        partials = np.append(1, rng.uniform(1.1, 4, 4))
+        gains = partials ** -rng.uniform(0.5, 3) * rng.lognormal(0, 0.5, len(partials))
+        ring = ringing(
+            rng.uniform(1200, 5000) * partials, gains, log_uniform(rng, 0.02, 0.15) / partials**0.5
+        )
+        things.append(with_click(rng, ring, log_uniform(rng, 0.05, 0.8)))
+    starts_s = rng.uniform(0, LENGTH_S - 0.2, rng.integers(2, 12))
+    return arranged((at_s, things[n % len(things)] * rng.uniform(0.2, 1)) for n, at_s in enumerate(starts_s))
 
 
 def rustle(rng: Rng) -> np.ndarray:
@@ -109,7 +135,7 @@ def rustle(rng: Rng) -> np.ndarray:
 
 def applause(rng: Rng) -> np.ndarray:
     hands = [noise(rng, 500, 3000, 8)[:500] * decay(rng.uniform(0.003, 0.008), 500) for _ in range(4)]
-    starts_s = rng.uniform(0, LENGTH_S, int(log_uniform(rng, 15, 400)))
+    starts_s = rng.uniform(0, LENGTH_S, int(log_uniform(rng, 15, 900)))
     return arranged((at_s, hands[n % 4] * rng.lognormal(0, 0.7)) for n, at_s in enumerate(starts_s))
 
 

@@ -68,6 +68,17 @@ def scream(rng: Rng) -> np.ndarray:
     return _spoken(rng, filters * cries[:, None], np.ones(_STEPS), contour, rng.uniform(0.3, 1.1))
 
 
+def cry(rng: Rng) -> np.ndarray:
+    """A baby, whose short vocal tract puts its formants far apart, and whose wails are quick and regular."""
+    filters = _open_vowel(rng, rng.uniform([900, 2300, 3400, 5000], [1500, 3400, 4800, 6500]))
+    # A fretful cry is nearly a pure tone, and a hard one is harsh.
+    filters = (filters + 0.05) / (1 + _HZ / 600) ** rng.choice([0, rng.uniform(1, 4)])
+    wails, arch = _bursts(rng, log_uniform(rng, 0.15, 1.3), (0.05, 0.45))
+    contour = log_uniform(rng, 370, 600) * arch ** rng.uniform(0.5, 1.2)
+    contour *= np.exp(rng.uniform(0.03, 0.1) * wander(rng, log_uniform(rng, 5, 16)))
+    return _spoken(rng, filters * wails[:, None], np.ones(_STEPS), contour, rng.uniform(0.1, 0.7))
+
+
 def laughter(rng: Rng) -> np.ndarray:
     filters = _open_vowel(rng, rng.uniform([450, 1100, 2300, 3300], [950, 1900, 3100, 4300]))
     beats = np.cumsum(rng.uniform(4, 6.5) * np.exp(0.15 * wander(rng, 3))) / RATE_HZ
@@ -85,9 +96,11 @@ def _open_vowel(rng: Rng, formants_hz: np.ndarray) -> np.ndarray:
     return (np.array([1, 0.9, 0.35, 0.15]) * rng.lognormal(0, 0.6, 4)) @ peaks
 
 
-def _bursts(rng: Rng, duration_s: float) -> tuple[np.ndarray, np.ndarray]:
+def _bursts(
+    rng: Rng, duration_s: float, pauses_s: tuple[float, float] = (0.15, 0.9)
+) -> tuple[np.ndarray, np.ndarray]:
     """The loudness at each step and the relative pitch at each sample, of cries that rise and fall."""
-    share = (TIMES_S % (duration_s + rng.uniform(0.15, 0.9)) / duration_s).clip(max=1)
+    share = (TIMES_S % (duration_s + rng.uniform(*pauses_s)) / duration_s).clip(max=1)
     rise, fall = np.exp(-share * duration_s / rng.uniform(0.03, 0.12)), share ** rng.uniform(2, 8)
     loudness = (1 - rise) ** 2 * (1 - fall) * np.exp(0.2 * wander(rng, 8))
     return loudness[_HOP::_HOP], np.exp(-rng.uniform(0.1, 0.4) * rise - rng.uniform(0.1, 0.5) * fall)
