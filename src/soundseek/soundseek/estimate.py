@@ -31,7 +31,7 @@ EARS = ("left", "right")
 UNNAMED = "other"  # the label of a sound that is none of the known kinds
 
 # The networks' probability that the azimuth is that near, and how often it was so in validation.
-_STATED_PROBABILITIES, _OBSERVED_RATES = (0, 0.2, 0.5, 0.85, 1), (0.03, 0.21, 0.6, 0.87, 0.95)
+_STATED_PROBABILITIES, _OBSERVED_RATES = (0, 0.2, 0.5, 0.85, 1), (0.08, 0.28, 0.6, 0.89, 0.97)
 _AZIMUTH_STEP_RAD = math.tau / len(AZIMUTHS_RAD)
 # For each azimuth: 1 in front, 0 behind, and 0.5 exactly to the side.
 _AHEAD = np.clip(np.cos(AZIMUTHS_RAD) * 100 + 0.5, 0, 1)[:, None]

@@ -11,6 +11,7 @@ from scipy import fft
 from soundseek.audio.reading import Recording, check_rate
 from soundseek.errors import InputError
 from soundseek.estimate import WINDOW_S
+from soundseek.hearing.beeps import PITCHES_HZ
 from soundseek.hearing.features import RATE_HZ
 
 MAX_SOUND_S = 600.0
@@ -123,6 +124,26 @@ def random_beeps(rng: np.random.Generator) -> np.ndarray:
     within_s = _TIMES_S % period_s
     edge = np.minimum(within_s, rng.uniform(0.2, 0.8) * period_s - within_s) / log_uniform(rng, 0.0003, 0.02)
     return (tone * edge.clip(0, 1)).astype(np.float32)
+
+
+def random_beeper(rng: np.random.Generator) -> np.ndarray:
+    """One period of a piezoelectric sounder: a beep and its pause, or a tone that never stops."""
+    period_s = rng.choice([1.0, 1.0, 1.0, 0.5, 0.25, 0.125])
+    times_s = _TIMES_S[: round(period_s * RATE_HZ)]
+    pitch_hz = round(period_s * (rng.normal(3150, 200) if rng.random() < 0.5 else rng.uniform(*PITCHES_HZ)))
+    # Many slide to their pitch as they start.
+    slide = rng.normal(0, 1) * (rng.random() < 0.4) * np.exp(-times_s / log_uniform(rng, 0.005, 0.05))
+    phase = (math.tau * (pitch_hz / period_s * times_s.astype(float) % 1 + slide)).astype(np.float32)
+    tone = np.sin(phase)
+    for order in (2, 3):
+        tone += log_uniform(rng, 0.001, 0.3) * np.sin(order * phase + rng.uniform(0, math.tau))
+    if rng.random() < 0.08:
+        return tone
+    edge = (
+        np.minimum(times_s, rng.uniform(0.15, 0.7) * period_s - times_s) / log_uniform(rng, 5e-4, 0.02)
+    ).clip(0)
+    ramp = edge.clip(max=1)
+    return tone * (ramp, ramp**2 * (3 - 2 * ramp), 1 - np.exp(-2 * edge))[rng.integers(3)].astype(np.float32)
 
 
 def varied_sound(rng: np.random.Generator, sound: np.ndarray) -> np.ndarray:

@@ -10,8 +10,11 @@ import soundfile
 from spherical_head import binaural
 
 from soundseek.errors import InputError
+from soundseek.estimate import LATERALS_RAD
 from soundseek.hearing import Hearing
+from soundseek.hearing.beeps import network as beeps
 from soundseek.hearing.network import forward
+from soundseek.hearing.predictors import load_networks
 from soundseek.hearing.separation import network as separator
 from soundseek.hearing.weights_file import DEFAULT_WEIGHTS, load_weights
 from soundseek.vision.camera import Camera, DepthImage
@@ -71,6 +74,14 @@ def test_separator_trains_and_numpy_runs_what_torch_trained(data, tmp_path):
     )
     for ours, theirs in zip(separator.forward(arrays, cues), tensors, strict=True):
         assert np.abs(ours - theirs.numpy()).max() < 2e-3
+
+
+def test_beep_network_trains_and_replaces_the_shipped_one(data, tmp_path):
+    path, _ = train(data, tmp_path, Recipe(200, 30, "beeps"), Ingredients(), 1)
+    examples = dict(np.load(next(tmp_path.glob("train/*.npz"))))
+    truths_rad = examples.pop("lateral_rad")
+    logits = beeps.forward(load_networks(path).beeps.arrays, **examples)
+    assert np.corrcoef(LATERALS_RAD[logits.argmax(axis=1)], truths_rad)[0, 1] > 0.5
 
 
 def test_torchrun_trains_one_model_in_two_processes(data, tmp_path):

@@ -22,6 +22,7 @@ from soundseek.hearing.channels import SILENT_DB, Channels
 from soundseek.hearing.features import FULL_BAND_HZ, RATE_HZ, ModelWindow, at_model_rate, bin_powers
 from soundseek.hearing.joining import by_the_second, steered
 from soundseek.hearing.labels import Labeller
+from soundseek.hearing.parts import is_a_note, parts_of
 from soundseek.hearing.predictors import CuePredictor, load_networks
 from soundseek.hearing.separation import Separation, masked, rivals_removed
 from soundseek.hearing.separation.patches import BANDS
@@ -50,7 +51,9 @@ class Hearing:
         if strategy not in STRATEGIES:
             raise InputError(strategy, f"no such strategy; choose from {', '.join(STRATEGIES)}")
         self.strategy = strategy
-        self._predict, self._separator, labels = load_networks(Path(weights) if weights else None)
+        self._predict, self._separator, self._beeps, labels = load_networks(
+            Path(weights) if weights else None
+        )
         self.labeller = Labeller(Path(examples) if examples else None, labels)
         if strategy != "all" or band_errors:
             self._band_errors = BandErrors.load(Path(band_errors or DEFAULT_BAND_ERRORS))
@@ -104,25 +107,25 @@ class Hearing:
             if not separation.peaks:
                 under_db = None if separation.failed_ear else separation.under_threshold_db
                 return replace(nothing, under_threshold_db=under_db, failed_ear=separation.failed_ear)
-            masks = separation.masks(separation.laterals_rad)
+            parts = parts_of(window, separation, self._beeps)
+            beeper = parts[0].beeper
+            masks = np.array([part.mask for part in parts])
             placed = [
-                steered(
-                    self._place(nothing, masked(window.spectra, gains), depth, band_hz), presence, laterals
-                )
-                for gains, (_, presence), laterals in zip(
-                    rivals_removed(masks), separation.peaks, separation.laterals(), strict=True
-                )
+                steered(self._place(nothing, masked(window.spectra, gains), depth, band_hz), part)
+                for part, gains in zip(parts, rivals_removed(masks), strict=True)
             ]
         else:
             # Other networks were trained on whole windows, and tell by themselves whether there is a source.
-            masks = np.ones((1, 1, BANDS), np.float32)
+            masks, beeper = np.ones((1, 1, BANDS), np.float32), None
             placed = [self._place(nothing, window.spectra, depth, band_hz)]
         if not any(source.heard for source in placed):
             return replace(nothing, under_threshold_db=0.0)
         channels.refuse_mono()
 
-        voices = Voices(window.samples, masks)
+        voices = Voices(window.samples, masks, beeper and beeper.long_bins)
         sources = self._described(placed, voices, window, channels.level_db)
+        if beeper and is_a_note(sources):
+            sources[0] = replace(sources[0], heard=False)
         if with_audio:
             gain = np.float32(10 ** (channels.level_db / 20))
             sources = [
@@ -159,7 +162,8 @@ class Hearing:
         self, placed: list[Estimate], voices: Voices, window: ModelWindow, window_db: float
     ) -> list[Estimate]:
         """The sources with their own levels and labels, and corrected by the calibration if there is one."""
-        probabilities, timbres = self.labeller.label(voices.powers, window.limit_hz)
+        powers, mixture = voices.powers
+        probabilities, timbres = self.labeller.label(powers, window.limit_hz, mixture)
         levels_db, spectra_db, envelopes_db = voices.levels_db(window_db)
         sources = []
         for index, source in enumerate(placed):

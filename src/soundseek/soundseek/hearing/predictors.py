@@ -11,7 +11,14 @@ from soundseek.errors import InputError
 from soundseek.hearing.bands import Band
 from soundseek.hearing.features import interaural_cues, wall_cues
 from soundseek.hearing.network import Outputs, forward
-from soundseek.hearing.weights_file import DEFAULT_SEPARATOR, DEFAULT_WEIGHTS, MAX_MB, Weights, load_weights
+from soundseek.hearing.weights_file import (
+    DEFAULT_BEEPS,
+    DEFAULT_SEPARATOR,
+    DEFAULT_WEIGHTS,
+    MAX_MB,
+    Weights,
+    load_weights,
+)
 from soundseek.support.files import within_limit
 from soundseek.vision.camera import DepthImage
 
@@ -32,6 +39,7 @@ class CuePredictor:
 class Networks(NamedTuple):
     predictor: Predictor
     separator: Weights
+    beeps: Weights
     labels: Path | None  # None for the shipped ones
 
 
@@ -40,7 +48,7 @@ def load_networks(path: Path | None) -> Networks:
     own: dict[str, Path] = {}
     for file in weights_files(path):
         architecture = _weights(file).architecture
-        role = architecture if architecture in ("separator", "labels") else "predictor"
+        role = architecture if architecture in ("separator", "beeps", "labels") else "predictor"
         if role in own:
             raise InputError(path, f"it holds two weights for one network: {own[role].name} and {file.name}")
         own[role] = file
@@ -48,6 +56,7 @@ def load_networks(path: Path | None) -> Networks:
     return Networks(
         _predictor(predictor, predictor.stat().st_mtime_ns),
         _weights(own.get("separator", DEFAULT_SEPARATOR)),
+        _weights(own.get("beeps", DEFAULT_BEEPS)),
         own.get("labels"),
     )
 

@@ -17,6 +17,7 @@ WEIGHTS, CALIBRATION, VERSION = "soundseek weights", "soundseek calibration", 1
 MAX_MB = 1024
 SHIPPED = Path(__file__).parents[1] / "weights"
 DEFAULT_WEIGHTS, DEFAULT_SEPARATOR = SHIPPED / "afp.safetensors", SHIPPED / "separator.safetensors"
+DEFAULT_BEEPS = SHIPPED / "beeps.safetensors"
 _MAKERS = {WEIGHTS: "weights that `soundseek train`", CALIBRATION: "a calibration that `soundseek calibrate`"}
 
 

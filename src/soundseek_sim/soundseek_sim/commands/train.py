@@ -21,7 +21,7 @@ def register(commands: Commands) -> None:
     add("--label", choices=["energy", "peak"], default="energy", help="peak is the paper's (default energy)")
     add(
         "--architecture",
-        choices=["cues", "separator", "paper", "peak", "source"],
+        choices=["cues", "separator", "beeps", "paper", "peak", "source"],
         default="cues",
         help="(default cues)",
     )

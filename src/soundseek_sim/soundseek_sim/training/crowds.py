@@ -34,16 +34,22 @@ def crowds(
     renderer = Renderer(ingredients, rng)
     for shard in shards:
         samples = renderer.samples_in(shard)
-        odds = np.interp(samples["arrivals"]["early_m"][:, 0], _DISTANCES_M, _DISTANCE_ODDS)
-        odds *= 1 + in_sight(samples)
+        odds = sample_odds(samples)
         for _ in range(SAMPLES_PER_SHARD // _CROWDS_PER_HEAD):
             head = renderer.random_head()
-            rows = rng.choice(len(odds), _SOURCES_PER_HEAD, p=odds / odds.sum())
+            rows = rng.choice(len(odds), _SOURCES_PER_HEAD, p=odds)
             sources = [renderer.render(samples, row, head) for row in rows]
             powers = [patch_powers(spectrogram(source.audio)) for source in sources]
             noises = Noises(rng, head, ingredients.robot_noises)
             for _ in range(_CROWDS_PER_HEAD):
                 yield _crowd(rng, sources, powers, noises)
+
+
+def sample_odds(samples: dict[str, np.ndarray]) -> np.ndarray:
+    """The probability of choosing each. Data sets crowd round the source, and users' sounds lie farther."""
+    odds = np.interp(samples["arrivals"]["early_m"][:, 0], _DISTANCES_M, _DISTANCE_ODDS)
+    odds *= 1 + in_sight(samples)
+    return odds / odds.sum()
 
 
 def apart(

@@ -31,7 +31,7 @@ _BEAM_SHARE = 0.35  # of those whose source is in sight
 _CEILING_SHARE = 0.12  # of those too
 _COHERENT_TAIL_SHARE = 0.3
 _RECORDED_SOUND_SHARE = 0.66  # where the user gives recordings
-_SYNTHETIC_ODDS = [0.6, 0.25, 0.15]  # random sounds, beeps, and the sounds of a home
+_SYNTHETIC_ODDS = [0.45, 0.3, 0.25]  # random sounds, beeps, and the sounds of a home
 
 
 class Ingredients(NamedTuple):
@@ -76,12 +76,15 @@ class Renderer:
         chosen = self._rng.integers(len(files), size=2) if files else ()
         return random_head(self._rng, [_head(files[index]) for index in chosen])
 
-    def render(self, samples: dict[str, np.ndarray], row: int, head: Head) -> Example:
-        """One source at unit power, with no noise."""
-        if self._rng.integers(_SAMPLES_PER_NEW_SOUND) == 0:
+    def render(
+        self, samples: dict[str, np.ndarray], row: int, head: Head, sound: np.ndarray | None = None
+    ) -> Example:
+        """One source at unit power, with no noise. It plays `sound`, or else a random one."""
+        if sound is None and self._rng.integers(_SAMPLES_PER_NEW_SOUND) == 0:
             self._sounds[self._rng.integers(len(self._sounds))] = self._random_sound()
         sample = {key: array[row] for key, array in samples.items()}
-        return _noiseless(self._rng, sample, head, self._sounds, self._ingredients.label)
+        sounds = self._sounds if sound is None else [sound]
+        return _noiseless(self._rng, sample, head, sounds, self._ingredients.label)
 
     def _random_sound(self) -> np.ndarray:
         rng, files = self._rng, self._ingredients.sounds

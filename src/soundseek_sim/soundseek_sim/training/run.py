@@ -16,6 +16,8 @@ from soundseek_sim import dataset
 from soundseek_sim.folders import claim_folder, read_manifest
 from soundseek_sim.heads import load_head
 from soundseek_sim.sounds import load_sound
+from soundseek_sim.training.beep_model import BeepModel
+from soundseek_sim.training.beeps import beeps
 from soundseek_sim.training.chunks import ExampleMixer, Mixer, mix_chunks
 from soundseek_sim.training.crowds import crowds
 from soundseek_sim.training.cue_inputs import encode_cues
@@ -30,6 +32,7 @@ from soundseek_sim.training.separator_model import SeparatorModel
 FORMAT, VERSION = "soundseek training run", 1
 # Each architecture's model and inputs. Those with the same inputs can share a folder.
 _MODELS: dict[str, tuple[Any, str]] = {
+    "beeps": (BeepModel, "beeps"),
     "cues": (CueModel, "cues"),
     "paper": (PaperModel, "paper"),
     "peak": (PeakModel, "cues"),
@@ -37,6 +40,7 @@ _MODELS: dict[str, tuple[Any, str]] = {
     "source": (SourceModel, "cues"),
 }
 _MIXERS: dict[str, Mixer] = {
+    "beeps": beeps,
     "cues": ExampleMixer(encode_cues, with_rivals=True),
     "paper": ExampleMixer(encode_paper, with_rivals=False),
     "separator": crowds,
@@ -81,7 +85,7 @@ def train(
     if recipe.start_from:
         weights = load_weights(recipe.start_from)
         if weights.architecture != inputs or inputs == "paper":
-            cause = "only the default network and the separator can start from weights, each of its own kind"
+            cause = "a network can start only from weights of its own kind, and the paper's from none"
             raise InputError(recipe.start_from, cause)
         model.start_from(weights.arrays)
         parent = _hash_of(recipe.start_from)

@@ -22,7 +22,7 @@ _PATCH_WEIGHT, _COUNT_WEIGHT, _EAR_WEIGHT = 3.0, 0.7, 1.0
 
 
 class SeparatorModel(MatrixModel):
-    learning_rate, batch_size = 2.5e-3, 32
+    learning_rate, batch_size = 2.5e-3, 64
 
     def __init__(self) -> None:
         super().__init__(SHAPES, least_for_muon=32)

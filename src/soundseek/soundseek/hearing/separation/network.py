@@ -5,11 +5,10 @@ the patches show where the sources are. Each source's patches are then its mask.
 """
 
 from collections.abc import Callable, Mapping
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import special
 
 from soundseek.estimate import LATERALS_RAD, MOST_SOURCES, WINDOW_S
 from soundseek.hearing.separation.patches import BANDS, PATCH_CUES, STEP_S
@@ -20,6 +19,7 @@ _WIDTH, _HIDDEN, _ACROSS, _ANGLE_WIDTH, _WINDOW_WIDTH = 64, 96, 64, 48, 128
 _REACHES = ((1, 0), (4, 0), (1.5, 1.5), (10, 0))
 _ANGLE_BLOCKS = 2
 _USUAL_LOG_INTENSITY = -3
+_MOST_LOGIT = 40
 Array = Any
 
 
@@ -79,11 +79,18 @@ def neighbours(count: int, back: float, ahead: float) -> np.ndarray:
     return (weights / weights.sum(axis=1).max().clip(min=1)).astype(np.float32)
 
 
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    """Several times quicker than scipy's on many short rows. Clipping stands in for each row's maximum."""
+    odds = np.exp(logits.clip(-_MOST_LOGIT, _MOST_LOGIT))
+    odds /= (odds @ np.ones(odds.shape[-1], np.float32))[..., None]
+    return odds
+
+
 class Operations(NamedTuple):
     """What numpy and torch spell differently."""
 
     relu: Callable[[Array], Array] = lambda x: np.maximum(x, 0, out=x)  # it may overwrite its input
-    softmax: Callable[[Array], Array] = partial(special.softmax, axis=-1)
+    softmax: Callable[[Array], Array] = _softmax
     as_array: Callable[[np.ndarray], Array] = np.asarray
 
 
@@ -95,7 +102,13 @@ def forward(weights: Mapping[str, Array], cues: Array, operations: Operations = 
     (n, steps), (relu, softmax, as_array) = cues.shape[:2], operations
 
     def layer(name: str, x: Array) -> Array:
-        return x @ weights[name] + weights[f"{name}.bias"]
+        y = x @ weights[name]
+        y += weights[f"{name}.bias"]  # here and below, adding in place spares a large array
+        return y
+
+    def over_time(x: Array) -> Array:
+        """The mean over the steps, as (n, BANDS * channels). A product is quicker than `mean`."""
+        return as_array(np.full(steps, 1 / steps, np.float32)) @ x.reshape(n, steps, -1)
 
     # Each band is read by weights of its own, since a direction looks different at each frequency.
     x = cues.reshape(-1, BANDS, PATCH_CUES).swapaxes(0, 1)
@@ -105,21 +118,22 @@ def forward(weights: Mapping[str, Array], cues: Array, operations: Operations = 
         # A patch looks at its band's neighbouring steps, its band's whole window, and its step's other bands.
         name, by_step = f"block{block}", x.reshape(n, steps, -1)
         near = (as_array(neighbours(steps, *reach)) @ by_step).reshape(-1, _WIDTH)
-        window = layer(f"{name}.window", by_step.mean(1).reshape(-1, _WIDTH)).reshape(n, 1, -1)
+        window = layer(f"{name}.window", over_time(x).reshape(-1, _WIDTH)).reshape(n, 1, -1)
         across = relu(layer(f"{name}.across", x.reshape(n * steps, -1)))
-        hidden = (x @ weights[f"{name}.own"] + near @ weights[f"{name}.near"]).reshape(n, steps, -1)
-        hidden = hidden + (across @ weights[f"{name}.back"]).reshape(n, steps, -1)
-        hidden = relu(hidden + (window + weights[f"{name}.back.bias"]))
-        x = x + hidden.reshape(-1, _HIDDEN) @ weights[f"{name}.out"]
+        hidden = across.reshape(n, steps, -1) @ weights[f"{name}.back"]
+        hidden += window + weights[f"{name}.back.bias"]
+        hidden += (x @ weights[f"{name}.own"]).reshape(hidden.shape)
+        hidden += (near @ weights[f"{name}.near"]).reshape(hidden.shape)
+        x = x + relu(hidden).reshape(-1, _HIDDEN) @ weights[f"{name}.out"]
     patches = layer("patches", x).reshape(n, steps, BANDS, -1)
 
     # Evidence grows with a window's length, up to the longest that training met.
     shares, scale = softmax(patches), min(steps * STEP_S / WINDOW_S, 1)
     broad, sharp = (
-        (part.mean(1)[..., :LATERALS].swapaxes(1, 2) * scale + 1e-4) ** 0.5
+        (over_time(part).reshape(n, BANDS, -1)[..., :LATERALS].swapaxes(1, 2) * scale + 1e-4) ** 0.5
         for part in (shares, shares * shares)
     )
-    window = relu(layer("window", x.reshape(n, steps, -1).mean(1)))
+    window = relu(layer("window", over_time(x)))
     y = layer("angles.broad", 4 * broad) + layer("angles.sharp", 8 * sharp)
     y = y + layer("angles.window", window).reshape(n, LATERALS, -1)
     for block in range(_ANGLE_BLOCKS):

@@ -74,12 +74,18 @@ def patch_cues(spectra: np.ndarray, band_hz: tuple[float, float]) -> np.ndarray:
 
 def patch_powers(spectra: np.ndarray) -> np.ndarray:
     """The power of both ears in each patch, as (steps, BANDS), summed over its frames and bins."""
-    powers = np.add.reduceat(_powers(spectra), _EDGES[:-1], axis=1)
+    return in_patches(frame_powers(spectra))
+
+
+def in_patches(powers: np.ndarray) -> np.ndarray:
+    """The sums (steps, BANDS) of powers (frames, BINS)."""
+    powers = np.add.reduceat(powers, _EDGES[:-1], axis=1)
     return np.add.reduceat(powers, np.arange(0, len(powers), FRAMES_A_STEP))
 
 
 @njit(cache=True, fastmath=True)
-def _powers(spectra: np.ndarray) -> np.ndarray:
+def frame_powers(spectra: np.ndarray) -> np.ndarray:
+    """The power of both ears, as (frames, BINS)."""
     left, right = spectra[0], spectra[1]
     return left.real**2 + left.imag**2 + right.real**2 + right.imag**2
 

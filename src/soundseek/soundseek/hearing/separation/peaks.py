@@ -12,7 +12,7 @@ LEAST_FIRST_PRESENCE, _LEAST_PRESENCE = 0.85, 0.4
 _COUNT_POWER = 0.25  # the count's say in a further source's presence. Its own angle's intensity has the rest
 _STEPS = np.arange(len(LATERALS_RAD))
 # Each row weighs the intensity within about 10 degrees of one angle.
-_NEAR = np.clip(2.5 - np.abs(_STEPS[:, None] - _STEPS), 0, 1)
+NEAR = np.clip(2.5 - np.abs(_STEPS[:, None] - _STEPS), 0, 1)
 _PEAKED = np.exp(-0.5 * (_STEPS[:, None] - _STEPS) ** 2)
 _LEAST_APART_STEPS = 3
 
@@ -29,13 +29,13 @@ def find_peaks(intensity: np.ndarray, counts: np.ndarray) -> list[Peak]:
     left, free = intensity.copy(), np.ones(len(intensity), bool)
     for that_many in at_least:
         step = int(((_PEAKED @ left) * free).argmax())
-        mass = float(_NEAR[step] @ left)
+        mass = float(NEAR[step] @ left)
         # One source may be of any doubtful angle, but a second must have an angle of its own.
         presence = that_many**_COUNT_POWER * min(mass, 1) ** (1 - _COUNT_POWER) if peaks else that_many
         if presence < (_LEAST_PRESENCE if peaks else LEAST_FIRST_PRESENCE):
             break
         peaks.append(Peak(step, presence))
-        left *= 1 - _NEAR[step] / max(mass, 1)
+        left *= 1 - NEAR[step] / max(mass, 1)
         free &= np.abs(_STEPS - step) >= _LEAST_APART_STEPS
     return peaks
 

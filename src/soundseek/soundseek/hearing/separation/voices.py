@@ -20,7 +20,10 @@ _LEAST_SHARE = 1e-10
 class Voices:
     """A window (2, n) at RATE_HZ, shared out among its sources by their masks of patches."""
 
-    def __init__(self, samples: np.ndarray, masks: np.ndarray) -> None:
+    def __init__(
+        self, samples: np.ndarray, masks: np.ndarray, beeper: tuple[np.ndarray, np.ndarray] | None = None
+    ) -> None:
+        """If the first source is a beeper, `beeper` is its `long_bins`."""
         self._length = samples.shape[1]
         # The padding lets the frames add up to the window's very ends.
         self._spectra = long_spectrogram(
@@ -29,14 +32,19 @@ class Voices:
         times_s = np.arange(self._spectra.shape[1]) * LONG_HOP / RATE_HZ
         steps = np.minimum(times_s / STEP_S, masks.shape[1] - 1).astype(int)
         self.masks, total = _refined(self._spectra, np.ascontiguousarray(masks[:, steps]), _BAND_OF_BIN)
+        if beeper:
+            # Its echoes last through its pauses, and would make every other source sound like an alarm.
+            own, spread = beeper
+            self.masks[0, :, own], self.masks[1:, :, spread] = 1, 0
         self._powers = self.masks * (total / total.sum())
         self._times = times_s * RATE_HZ / self._length
 
     @property
-    def powers(self) -> np.ndarray:
-        """Each source's power spectrogram, less the frames that are half padding."""
-        powers = self._powers * self.masks
-        return powers[:, 1:-2] if powers.shape[1] > 3 else powers
+    def powers(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each source's power spectrogram and the whole window's, less the frames that are half padding."""
+        frames = slice(1, -2) if self.masks.shape[1] > 3 else slice(None)
+        masks, powers = self.masks[:, frames], self._powers[:, frames]
+        return powers * masks, powers.sum(axis=0) / masks.sum(axis=0)
 
     def levels_db(self, window_db: float) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each source's level, spectrum and envelope, in a window of this level."""

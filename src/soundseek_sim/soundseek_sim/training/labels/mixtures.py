@@ -75,7 +75,8 @@ def separated(rng: Rng, networks: Networks, sounds: Sequence[Played], noises: No
         return
     parts = parts_of(window, separation, networks.beeps)
     masks = np.array([part.mask for part in parts])
-    voices, mixture = map(band_powers, Voices(window.samples, masks, parts[0].beeper).powers)
+    tone = parts[0].beeper and parts[0].beeper.long_bins
+    voices, mixture = map(band_powers, Voices(window.samples, masks, tone).powers)
     shares = np.array([gain**2 * sound.bands for gain, sound in zip(gains, sounds, strict=True)])
     shares /= shares.sum(axis=0) + 1e-20
     laterals_rad = np.array([sound.lateral_rad for sound in sounds])
