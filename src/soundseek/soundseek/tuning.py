@@ -1,10 +1,21 @@
 """The tuned values of the default policy: its belief, its driving and its stopping.
 
-They were chosen by studying some tens of simulated episodes of the validation split, and not by a systematic
-sweep. A comment says so where more is known. None was tuned on a real robot.
+Most were chosen by studying simulated episodes of the validation split. The belief's weights were fitted
+to about a hundred of those. None was tuned on a real robot.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
+
+
+class Weighing(NamedTuple):
+    """How much one kind of evidence from each spot counts."""
+
+    lasting: float  # the share of its weight that never fades
+    per_db: float  # its log grows by this for each dB that the sound was louder there
+    headings_power: float  # of the number of headings from which it was heard
+    sharing_power: float  # each weight is divided by this power of their sum
+    gain: float = 1.0  # on each weight, before that
 
 
 @dataclass(frozen=True)
@@ -63,12 +74,11 @@ class Tuning:
     # What one spot's windows tell (tracking/spot.py).
 
     # Windows that are heard within this distance of the newest spot belong to it.
-    spot_radius_m: float = 0.2
+    spot_radius_m: float = 0.3
     # Windows within one such bin of the heading are averaged, over about this many windows.
     heading_bin_deg: float = 30.0
     windows_averaged: int = 8
-    # A spot's bearings count by the square root of its number of headings, up to this number.
-    most_headings: int = 4
+    most_headings: int = 4  # more add nothing
     # How far a bearing may be off, beyond the network's own doubt: in sight, and round a corner.
     in_sight_spread_deg: float = 4.0
     hidden_spread_deg: float = 14.0
@@ -77,8 +87,7 @@ class Tuning:
     tone_mirrored_share: float = 0.45
     tone_stray_bearings: float = 0.25  # one frequency fits several delays between the ears
     ceiling_over_ears_m: float = 1.2
-    # The shares of windows whose bearing, or whose distance, is an echo's or another sound's. Raising the
-    # first for quiet windows took two sources from 0.77 to 0.79, but SPL from 0.89 to 0.86 (test episodes).
+    # The shares of windows whose bearing, or whose distance, is an echo's or another sound's.
     stray_bearings: float = 0.06
     stray_distances: float = 0.1
     # A source is seldom at the very height of the ears, so coming nearer than this changes little.
@@ -88,34 +97,49 @@ class Tuning:
 
     # All of the most recent spots are kept. Older ones are thinned to this spacing, and to this number.
     recent_spots: int = 8
-    old_spots: int = 12
-    old_spacing_m: float = 0.9
-    # Each newer spot leaves this share of an older one's weight. Bearings take the mean of the two fadings,
-    # and so are remembered for longer than the other cues.
-    fading: float = 0.75
-    slow_fading: float = 0.93
-    beep_level_fading: float = 0.9
-    # The weights of the cues that come from motion. They hold whatever the source's loudness, and even if the
-    # network has every distance wrong by one factor, as it may in a real room.
-    bearing_weight: float = 1.0
-    level_change_weight: float = 0.8
-    distance_change_weight: float = 1.2
-    # The weights of the cues that come from single windows, which have neither of those virtues.
-    distance_weight: float = 0.55
-    field_weight: float = 0.2
-    near_bias: float = 0.7
-    # How much the level falls for each factor of e in distance. Echoes make it less than the open air's 8.7.
+    old_spots: int = 28
+    old_spacing_m: float = 0.55
+    # The rest of this group gave the true source the highest likelihood in 131 validation episodes.
+    # A spot counts by this power of its number of windows, over this power of the number of spots round it.
+    windows_power: float = 0.48
+    crowding_power: float = 0.20
+    # Its weight fades with this time constant, so that the belief can follow a source that moves.
+    memory_s: float = 20.1
+    bearings: Weighing = Weighing(0.36, 0.078, 0.36, 0.0)
+    levels: Weighing = Weighing(0.23, 0.069, 0.0, 0.45)
+    distances: Weighing = Weighing(0.16, 0.005, 0.0, 0.46)
+    beep_gains: tuple[float, float, float] = (1.87, 1.28, 0.97)  # of those three, for an alarm
+    # A bearing's weight for a cell 1 m off, in sight and round a corner. It falls by this power of distance.
+    in_sight_weight: float = 0.74
+    hidden_weight: float = 0.75
+    far_bearing_power: float = 0.66
+    level_change_weight: float = 0.33
+    distance_change_weight: float = 0.69
+    distance_weight: float = 1.35
+    # For each factor of e in distance: how much the level falls, where the open air has 8.7, and how much
+    # the log of the heard distance rises.
     level_slope_db: float = 5.2
-    # How much a steady sound's level differs between places at one distance.
-    level_spread_db: float = 1.5
-    # How much a sound is taken to change by itself in a second, until a second of it has been heard.
-    unknown_level_change_db: float = 5.0
-    # The log of how much likelier a cell is if it holds furniture, or for a voice what could be a person.
-    furniture_logs: float = 0.7
-    body_logs: float = 1.3
-    # The same for the ceiling against any other height, for an alarm, whose heard distance counts this share.
-    ceiling_logs: float = 1.0
-    beep_distance_share: float = 0.6
+    distance_slope: float = 0.93
+    # The log of how much likelier a cell is, by what the map has there. All but the first are for a source
+    # that stands on something, and the last two for a voice.
+    wall_logs: float = -0.62
+    furniture_logs: float = 0.99
+    bare_floor_logs: float = -1.23
+    body_logs: float = 1.40
+    person_logs: float = 3.32
+    # The same for the ceiling against any other height, for an alarm.
+    ceiling_logs: float = 0.93
+    # The same by where the cell lies from the robot: in sight, for a power of its distance, and for a metre.
+    in_sight_logs: float = -0.19
+    far_power: float = 0.47
+    far_logs_m: float = -0.089
+    # The three for a tone that never pauses. These were chosen in two simulated rooms, and not fitted.
+    steady_tone_weighings: tuple[Weighing, Weighing, Weighing] = (
+        Weighing(0.3, 0.1, 0.5, 0.0, 0.4),
+        Weighing(1.0, 0.05, 0.0, 0.0, 2.2),
+        Weighing(0.2, 0.0, 0.0, 0.0, 0.01),
+    )
+    steady_tone_logs_m: float = -0.8  # for each metre by which the way there is longer than a straight line
     # A track's place is known once the belief's spread round it is under this.
     known_within_m: float = 1.5
 
@@ -154,7 +178,7 @@ class Tuning:
     # They end once this much of the belief lies within the angle, of this cosine, of the likeliest bearing.
     settled_probability: float = 0.8
     settled_cosine: float = 0.7
-    most_settling_turns: int = 4
+    most_settling_turns: int = 2
     most_checking_turns: int = 7  # while the sound may be on the body, or the ears swapped
     least_settling_turn_deg: float = 30.0
     most_settling_turn_deg: float = 60.0
@@ -173,13 +197,15 @@ class Tuning:
     silent_run_m: float = 1.5
     # The target is the cell with the largest probability x (distance + offset) ** power.
     far_offset_m: float = 0.5
-    far_power: float = 1.0
+    target_power: float = 0.5
+    # That is multiplied by the share of the belief that lies within about this angle of the same way.
+    same_way_deg: float = 40.0
     # It passes over the nearest cells that hold this share of the belief. While the sound seems far, cells
     # within `approach_m` keep only the second share of their probability.
     passed_share: float = 0.3
     far_sounding_share: float = 0.2
     # A distant target is kept while it is worth this share of the best cell.
-    kept_target_share: float = 0.5
+    kept_target_share: float = 0.4
     # Cells within this radius of one of the last few blocked goals keep only this share of their worth.
     blocked_goals: int = 8
     blocked_radius_m: float = 1.0
@@ -201,20 +227,23 @@ class Tuning:
     person_arc_deg: float = 60.0
     # There it also keeps this far from all obstacles, since a person by a wall looks like part of the wall.
     voice_clearance_m: float = 0.6
+    # Another voice is placed on the map, to keep clear of it, once it sounds this near.
+    near_voice_m: float = 2.5
     # It listens next at least this far from the last spot, and does not set off for a nearer goal than this.
     least_step_m: float = 0.4
     least_goal_m: float = 0.2
     # It counts as having listened where it is within this distance of the last spot.
-    listened_within_m: float = 0.35
+    listened_within_m: float = 0.5
     # In a pause it waits, once this much of the belief lies within its distance of approach plus this.
     waits_above: float = 0.35
     waits_within_m: float = 0.5
     # After driving this far round a target that moves less than this, it doubts the target. It gives up at
     # this number of doubts.
-    longest_circling_m: float = 6.0
+    longest_circling_m: float = 5.0
     standing_counts_m: float = 0.3  # as driving, for each window that it hears with no better place to go
     same_target_m: float = 1.2
-    most_doubts: int = 2
+    most_doubts: int = 3
+    doubt_every_s: float = 8.0  # doubts that come sooner count as one
     # Before it stops, the robot turns to face the source if that is farther off than this.
     facing_deg: float = 25.0
 
@@ -226,12 +255,12 @@ class Tuning:
     # A place has been searched once it has been in sight within this distance.
     sight_m: float = 2.7
     # The belief is raised to this power, which widens it.
-    search_power: float = 0.7
+    search_power: float = 0.55
     # The next goal has the most belief within this distance, over the way there plus this offset.
     search_patch_m: float = 1.0
     search_offset_m: float = 3.0
     # The search ends when less than this share of the belief is left, or after this distance.
-    searched_below: float = 0.03
+    searched_below: float = 0.015
     longest_search_m: float = 40.0
     # It asks after this much silence, if it has nowhere to go or has driven this far since it last heard or
     # asked. It waits this long for an answer to begin, and asks this often at one place at most.
@@ -265,11 +294,22 @@ class Tuning:
     sounds_near_m: float = 2.4
     # The rule of conviction: this much of the belief lies within `arrival_m`, and this much of the belief
     # from motion alone lies within `near_m`. If it does not sound near, that must hold at this many spots.
-    arrival_probability: float = 0.8
-    confirming_probability: float = 0.6  # at a spot where the rule has held before
+    arrival_probability: float = 0.7
+    confirming_slack: float = 0.12  # less, at a spot where the rule has held before
+    # The source must also have been heard from sides that lie this far apart.
+    parallax_deg: float = 65.0
+    person_parallax_deg: float = 30.0
+    # At a steady tone, it takes this much parallax, and this much of the belief.
+    steady_parallax_deg: float = 150.0
+    steady_probability: float = 0.92
+    # At a person, and where only the edge of its furniture is within reach and the source is this much
+    # farther, it takes this much of the belief. The edge takes this much more parallax too.
+    edge_from_m: float = 0.3
+    edge_probability: float = 0.82
+    edge_parallax_deg: float = 22.0
     near_m: float = 1.2
     motion_probability: float = 0.5
-    circled_spots: int = 3
+    circled_spots: int = 2
     # Where it can get no nearer or surer, it is enough that this much of the belief lies this much farther.
     last_resort_probability: float = 0.75
     last_resort_m: float = 0.45
@@ -279,6 +319,7 @@ class Tuning:
     quieter_db: float = 8.0
     # Nor does one hold for an alarm that is not this much louder than it was this far away.
     grown_db: float = 2.0
+    steady_grown_db: float = 9.0  # the same for a steady tone, since its level is all that there is
     grown_over_m: float = 1.7
     # The rule of hovering: this many spots in a row lie within this distance of their median, and this much
     # of the belief lay within `near_m`, both on average and at the last of them.

@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pytest
 
+from soundseek.planning.occupancy import FLAT, OCCUPIED
 from soundseek.planning.paths import length_m, plan
 from soundseek.planning.ways import Ways
 
@@ -32,3 +33,31 @@ def test_waypoints_give_a_berth_to_what_could_be_a_person(world):
     driven_m = np.concatenate(np.linspace(points_m[:-1], points_m[1:], 30))
     assert rooms.clearance_m(driven_m).min() > 0.55
     assert length_m(np.array(points_m)) < 6.8
+
+
+def with_a_body(rooms, xy_m, value):
+    """Somebody lies along x with the value FLAT, and otherwise stands."""
+    x_m, y_m = np.moveaxis(rooms.map.grid.centres_of(*np.indices(rooms.map.grid.shape)) - xy_m, -1, 0)
+    rooms.map.cells[(abs(x_m) < 0.85) & (abs(y_m) < 0.22) if value == FLAT else np.hypot(x_m, y_m) < 0.22] = (
+        value
+    )
+    return rooms.map
+
+
+@pytest.mark.parametrize(
+    ("xy_m", "value"), [((5.9, 4.6), OCCUPIED), ((6.2, 3.9), FLAT)], ids=["stands", "lies"]
+)
+def test_no_way_leads_past_somebody_at_the_only_door(two_rooms, xy_m, value):
+    floor = with_a_body(two_rooms, xy_m, value)
+    assert math.isfinite(cost_m(Ways(floor, START_M, 0), GOAL_M))
+    assert math.isinf(cost_m(Ways(floor, START_M, 1.2), GOAL_M))
+
+
+def test_the_wall_between_two_doors_is_nobody(world):
+    rooms = world((5, 5.25, 0, 2), (5, 5.2, 2.8, 3.3), (5, 5.25, 4.1, 6))
+    assert math.isfinite(cost_m(Ways(rooms.map, START_M, 0.7), GOAL_M))
+
+
+def test_a_robot_that_is_too_near_somebody_can_leave_but_not_come_nearer(world):
+    ways = Ways(with_a_body(world(), (2.7, 1.5), OCCUPIED), START_M, 0.7)
+    assert math.isfinite(cost_m(ways, GOAL_M)) and math.isinf(cost_m(ways, (2.2, 1.5)))

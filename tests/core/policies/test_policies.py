@@ -149,10 +149,11 @@ class TestSoundseek:
     def test_it_pauses_when_driving_makes_it_deaf(self, ear):
         policy = make_policy()
         stand(policy, ear, Pose(0, 0), 0)
-        assert isinstance(stand(policy, ear, Pose(0, 0, 0.6), 2), GoTo)
+        stand(policy, ear, Pose(0, 0, 0.6), 2)
+        assert isinstance(stand(policy, ear, Pose(0, 0, 0), 4), GoTo)
         commands = [
             policy.decide(
-                told(Pose(x_m, 0), ear(Pose(x_m, 0), (8, 0), 4, heard=False), DriveState.BUSY, 0.26)
+                told(Pose(x_m, 0), ear(Pose(x_m, 0), (8, 0), 6, heard=False), DriveState.BUSY, 0.26)
             )
             for x_m in (0.5, 1.0, 1.6)
         ]
@@ -169,10 +170,10 @@ class TestSeek:
 
     def test_the_time_limit_ends_it_with_the_best_guess(self, world, ear):
         result, path_m = walk(
-            world(), Pose(1, 3), lambda pose, time_s: ear(pose, (9, 3), time_s), time_limit_s=4
+            world(), Pose(1, 3), lambda pose, time_s: ear(pose, (9, 3), time_s), time_limit_s=7
         )
         assert result.ending is Ending.TIMED_OUT
-        assert len(path_m) == 17
+        assert len(path_m) == 29
         assert result.source.xy_m[0] > 5
 
     def test_a_sound_behind_a_sealed_wall_is_unreachable(self, world, ear):

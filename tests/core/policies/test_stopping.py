@@ -52,7 +52,7 @@ class TestConviction:
         [
             (0.5, SURE, True),
             (0.3, SURE, False),
-            (0.5, posterior(0.75, 0.6), False),
+            (0.5, posterior(0.65, 0.6), False),
             (0.5, posterior(0.95, 0.4), False),
             (0.5, posterior(0.95, 0.6, at_m=1.1), False),
         ],
@@ -62,10 +62,17 @@ class TestConviction:
         robot = Robot()
         assert [robot.arrives((x_m, 0), believed) for x_m in (0, step_m)] == [False, arrived]
 
-    def test_what_sounds_far_must_convince_from_three_spots(self):
+    @pytest.mark.parametrize(
+        ("first_m", "arrived"), [((-2, 0.5), False), ((0.5, -1), True)], ids=["head on", "past it"]
+    )
+    def test_it_needs_parallax(self, first_m, arrived):
+        robot, believed = Robot(), replace(SURE, heard_from_m=np.array([first_m, (-0.2, 0.5)]))
+        assert [robot.arrives((x_m, 0), believed) for x_m in (0, 0.5)] == [False, arrived]
+
+    def test_what_sounds_far_must_convince_from_two_spots(self):
         robot = Robot()
         # The first spot does not count, since the robot has not yet travelled.
-        assert [robot.arrives(xy_m, SURE, FARTHER_M) for xy_m in circle(4, 0.6)] == [False] * 3 + [True]
+        assert [robot.arrives(xy_m, SURE, FARTHER_M) for xy_m in circle(3, 0.6)] == [False] * 2 + [True]
 
     def test_what_sounds_a_room_away_is_never_reached(self):
         robot = Robot()
@@ -76,7 +83,7 @@ class TestConviction:
         for x_m in (5, 4, 3):
             robot.arrives((x_m, 0), ELSEWHERE, levels_db=(-15,))
         verdicts = [robot.arrives(xy_m, SURE) for xy_m in circle(6, 0.6)]
-        assert not any(verdicts[2:])
+        assert not any(verdicts[4:])
 
     @pytest.mark.parametrize(("far_db", "arrived"), [(-36, True), (-30, False)])
     def test_an_alarm_must_have_grown_louder_on_the_way(self, far_db, arrived):
@@ -85,11 +92,11 @@ class TestConviction:
         assert any(robot.arrives(xy_m, SURE, beeps=True) for xy_m in circle(5, 0.6)) == arrived
 
     def test_an_echo_that_moves_starts_the_count_again(self):
-        robot, believed = Robot(), [SURE] * 3 + [ELSEWHERE] + [SURE] * 3
+        robot, believed = Robot(), [SURE] * 2 + [ELSEWHERE] + [SURE] * 2
         verdicts = [
-            robot.arrives(xy_m, one, FARTHER_M) for xy_m, one in zip(circle(7, 1), believed, strict=True)
+            robot.arrives(xy_m, one, FARTHER_M) for xy_m, one in zip(circle(5, 1), believed, strict=True)
         ]
-        assert verdicts == [False] * 6 + [True]
+        assert verdicts == [False] * 4 + [True]
 
 
 class TestHovering:

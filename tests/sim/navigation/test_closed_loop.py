@@ -92,11 +92,10 @@ def test_swapped_ears_are_named():
     assert record["ending"] == "fault" and "swapped" in record["reason"] and record["path_m"] < 6
 
 
-def test_it_arrives_at_a_steady_tone():
-    record, _ = seek(sounding(np.sin(math.tau * 3100 * TIMES_S)))
-    assert not record["false_arrival"]
-    if not record["success"]:
-        pytest.xfail("in an echoing room, the network hears no bearing in a tone that has no onsets")
+@pytest.mark.parametrize("xyz_m", [(8.5, 4, 0.9), (7, 1, 1.2)])
+def test_it_arrives_at_a_steady_tone(xyz_m):
+    record, _ = seek(sounding(np.sin(math.tau * 3100 * TIMES_S), xyz_m))
+    assert record["success"]
 
 
 def test_it_arrives_at_the_edge_of_a_table_and_reports_the_offset():

@@ -11,9 +11,19 @@ import math
 
 import numba
 import numpy as np
+from scipy import ndimage
 
-from soundseek.geometry import Grid, Pose
-from soundseek.planning.occupancy import FREE, LOW, OCCUPIED, RESOLUTION_M, UNKNOWN, OccupancyMap, grid_round
+from soundseek.geometry import Grid, Pose, wrap_angle
+from soundseek.planning.occupancy import (
+    FLAT,
+    FREE,
+    LOW,
+    OCCUPIED,
+    RESOLUTION_M,
+    UNKNOWN,
+    OccupancyMap,
+    grid_round,
+)
 from soundseek.vision.camera import DepthImage
 
 DEPTH_RANGE_M = 8.0
@@ -24,6 +34,7 @@ _LAYER_M = 0.1
 _LAYERS = 15  # up to the top of a Stretch
 _HIGH_LAYER = 11  # from here up, an obstacle stands between a sound and the ears
 _HIGH = (1 << _LAYERS) - (1 << _HIGH_LAYER)
+_OVER_A_BODY = (1 << _LAYERS) - (1 << 4)  # somebody who lies on the floor is under 0.4 m high
 _SCAN_LAYER = _LAYERS
 _BUMP = 1 << 16
 _OBSTACLE = (1 << 17) - 1
@@ -33,11 +44,14 @@ _FAR_HIGH = 1 << 19  # something tall was seen here from too far off to say just
 # A stereo camera's error grows with the square of the distance. Beyond this, a lidar places walls better.
 _TRUSTED_DEPTH_M = 3.0
 _TALL_STALE_M, _LOW_STALE_M = 1.0, 6.0  # of driving
+_TURN_M_RAD = 1.0  # a turn makes odometry drift too
 _LEAST_STEP_M = 0.1  # a smaller change of pose may be a localiser's jitter
 _RAISED = (1 << _LAYERS) - 2  # all layers but the lowest, which holds the drops
 _AT_LIDAR_HEIGHT = 0b110  # from 0.1 to 0.3 m. A lidar cannot tell that a table's top has gone
 # The end of a ray that grazes a wall runs through the wall's own cells, and must not clear them.
 _CLEARED_PART = 0.8
+# A lidar's ray clears all but its last few cells, as far as the rays beside it reach too.
+_SHORT_OF_HIT_M, _RAYS_BESIDE = 0.1, 2
 _GROWTH_M = 4.0
 _DEPTH_COLUMNS = 128
 
@@ -51,31 +65,34 @@ class Mapper:
         # What `_driven_m` was when the camera last hit each cell.
         self._seen_at_m = np.zeros((0, 0), np.float32)
         self._driven_m = 0.0
-        self._scanned_from_m: np.ndarray | None = None
+        self._scanned_from: Pose | None = None
 
     def add_depth(self, pose: Pose, depth: DepthImage) -> None:
         """Add an image taken with the base at `pose`."""
         eye_m = depth.camera.mount[:3, 3]
         points_m = depth.points_m(max(1, min(depth.camera.shape) // _DEPTH_COLUMNS))
         ends_m, layers, hit = _ray_ends(points_m, *map(float, eye_m))
+        cleared = np.full(len(hit), _CLEARED_PART)
         # Every fifth ray is enough to clear; an odd stride visits every column.
-        self._add_rays(pose, eye_m[:2], eye_m[2] / _LAYER_M, ends_m, layers, hit, _LAYERS, 5)
+        self._add_rays(pose, eye_m[:2], eye_m[2] / _LAYER_M, ends_m, layers, hit, cleared, _LAYERS, 5)
 
     def add_scan(self, pose: Pose, angles_rad: np.ndarray, ranges_m: np.ndarray) -> None:
         """Add a scan taken with the lidar at `pose`. By REP 117, +inf is clear and NaN is no reading."""
-        if (
-            self._scanned_from_m is None
-            or (step_m := math.dist(pose.xy_m, self._scanned_from_m)) > _LEAST_STEP_M
-        ):
-            self._driven_m += 0.0 if self._scanned_from_m is None else step_m
-            self._scanned_from_m = pose.xy_m
+        last = self._scanned_from = self._scanned_from or pose
+        step_m = math.dist(pose[:2], last[:2]) + _TURN_M_RAD * abs(wrap_angle(pose.yaw_rad - last.yaw_rad))
+        if step_m > _LEAST_STEP_M:
+            self._driven_m, self._scanned_from = self._driven_m + step_m, pose
         valid = ranges_m > 0
         angles_rad, ranges_m = angles_rad[valid], ranges_m[valid]
         ends_m = np.stack([np.cos(angles_rad), np.sin(angles_rad)], axis=-1)
         ends_m *= np.minimum(ranges_m + 0.01, SCAN_RANGE_M)[:, None]
         layers = np.full(len(ends_m), _SCAN_LAYER + 0.5)
         hit = ranges_m < SCAN_RANGE_M
-        self._add_rays(pose, np.zeros(2), _SCAN_LAYER + 0.5, ends_m, layers, hit, _SCAN_LAYER + 1, 1)
+        sure_m = (
+            ndimage.minimum_filter1d(ranges_m.clip(max=SCAN_RANGE_M), 2 * _RAYS_BESIDE + 1) - _SHORT_OF_HIT_M
+        )
+        cleared = np.maximum(sure_m / ranges_m, _CLEARED_PART)
+        self._add_rays(pose, np.zeros(2), _SCAN_LAYER + 0.5, ends_m, layers, hit, cleared, _SCAN_LAYER + 1, 1)
 
     def add_bump(self, pose: Pose, radius_m: float) -> None:
         """Mark what stopped a base of `radius_m` that tried to drive ahead."""
@@ -92,6 +109,7 @@ class Mapper:
         ends_m: np.ndarray,
         end_layers: np.ndarray,
         hit: np.ndarray,
+        cleared: np.ndarray,
         top_layer: int,
         stride: int,
     ) -> None:
@@ -102,8 +120,9 @@ class Mapper:
         points = np.empty((len(points_m), 3))
         points[:, 0], points[:, 1] = self.map.grid.to_cell_units(points_m).T
         points[0, 2], points[1:, 2] = start_layer, end_layers
-        trusted = np.inf if self._scanned_from_m is None else _TRUSTED_DEPTH_M / RESOLUTION_M
-        _clear(self._bits, self._seen_at_m, self._driven_m, points[0], points[1:], hit, top_layer, stride)
+        trusted = np.inf if self._scanned_from is None else _TRUSTED_DEPTH_M / RESOLUTION_M
+        parts = np.where(hit, cleared, 1.0)
+        _clear(self._bits, self._seen_at_m, self._driven_m, points[0], points[1:], parts, top_layer, stride)
         _mark(self._bits, self._seen_at_m, self._driven_m, points[0], points[1:][hit], trusted)
         self._publish(corners_m)
 
@@ -113,9 +132,10 @@ class Mapper:
         bits, cells = self._bits[window], self.map.cells[window]
         cells[bits != 0] = FREE
         obstacles = bits & _OBSTACLE != 0
-        cells[obstacles] = np.where(
-            bits[obstacles] & (_HIGH | _FAR_HIGH | _SEEN_OVER) == _SEEN_OVER, LOW, OCCUPIED
-        )
+        words = bits[obstacles]
+        is_flat = (words & _AT_LIDAR_HEIGHT != 0) & (words & _OVER_A_BODY == 0)
+        is_low = words & (_HIGH | _FAR_HIGH | _SEEN_OVER) == _SEEN_OVER
+        cells[obstacles] = np.where(is_low, np.where(is_flat, FLAT, LOW), OCCUPIED)
 
     def _cover(self, points_m: np.ndarray) -> None:
         old = self.map.grid
@@ -170,11 +190,11 @@ def _clear(
     driven_m: float,
     start: np.ndarray,
     ends: np.ndarray,
-    hit: np.ndarray,
+    cleared: np.ndarray,
     top_layer: int,
     stride: int,
 ) -> None:
-    """Clear along rays. Points are a column, a row and a layer."""
+    """Clear this part of each ray. Points are a column, a row and a layer."""
     for ray in range(0, len(ends), stride):
         dx, dy, dz = ends[ray, 0] - start[0], ends[ray, 1] - start[1], ends[ray, 2] - start[2]
         steps = int(math.hypot(dx, dy)) + 1
@@ -187,7 +207,7 @@ def _clear(
                     break
                 continue
             word = bits[row, column] | _SEEN
-            if part < _CLEARED_PART or not hit[ray]:
+            if part < cleared[ray]:
                 word &= ~(1 << layer)
                 if layer < _LAYERS:
                     word |= _SEEN_OVER

@@ -14,6 +14,7 @@ RESOLUTION_M = 0.05
 UNKNOWN = -1
 FREE = 0
 OBSTACLE_FROM = 65  # map_server's usual threshold
+FLAT = 85  # as LOW, and no higher than somebody who lies on the floor
 LOW = 90  # stops the robot, but the camera saw over it, so sound passes
 OCCUPIED = 100
 
@@ -56,6 +57,10 @@ class OccupancyMap:
         """The centres (n, 2) of the obstacle cells in a square round a point."""
         return self._points_within(xy_m - reach_m, xy_m + reach_m, OBSTACLE_FROM)
 
+    def walls_near(self, xy_m: np.ndarray, reach_m: float) -> np.ndarray:
+        """The same, of those that may stop sound."""
+        return self._points_within(xy_m - reach_m, xy_m + reach_m, LOW + 1)
+
     def obstacles_on(self, grid: Grid) -> np.ndarray:
         """Which cells of another grid, no finer than this one, hold something that stops the robot."""
         return self._marked_on(grid, OBSTACLE_FROM)
@@ -63,6 +68,26 @@ class OccupancyMap:
     def walls_on(self, grid: Grid) -> np.ndarray:
         """Which cells of another grid hold something that may stop sound."""
         return self._marked_on(grid, LOW + 1)
+
+    def flat_on(self, grid: Grid) -> np.ndarray:
+        """Which cells of another grid hold only what is FLAT."""
+        return self._marked_on(grid, FLAT) & ~self._marked_on(grid, FLAT + 1)
+
+    def seen_on(self, grid: Grid) -> np.ndarray:
+        """Which cells of another grid have a centre that is not unknown."""
+        if not self.cells.size:
+            return np.zeros(grid.shape, bool)
+        ranges = (np.arange(count) for count in grid.shape)
+        corner, step = (
+            self.grid.to_cell_units(grid.centres_of(0, 0))[::-1],
+            grid.resolution_m / self.grid.resolution_m,
+        )
+        rows, columns = (
+            np.floor(first + step * one).astype(int) for first, one in zip(corner, ranges, strict=True)
+        )
+        seen = self.cells.take(rows, axis=0, mode="clip").take(columns, axis=1, mode="clip") != UNKNOWN
+        height, width = self.cells.shape
+        return seen & ((rows >= 0) & (rows < height))[:, None] & (columns >= 0) & (columns < width)
 
     def _marked_on(self, grid: Grid, lowest: int) -> np.ndarray:
         left, right, bottom, top = grid.extent_m

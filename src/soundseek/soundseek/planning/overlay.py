@@ -26,7 +26,7 @@ class Overlay:
         rows, columns = np.nonzero(seen.cells >= OBSTACLE_FROM)
         values, where = seen.cells[rows, columns], self._grid.cells_of(seen.grid.centres_of(rows, columns))
         cells = self._cells.copy()
-        new = np.where(values == LOW, cells[where] < OBSTACLE_FROM, ~self._by_a_wall[where])
+        new = np.where(values <= LOW, cells[where] < OBSTACLE_FROM, ~self._by_a_wall[where])
         cells[where[0][new], where[1][new]] = values[new]
         # What lies off the grid has landed on its rim.
         cells[[0, -1]] = cells[:, [0, -1]] = UNKNOWN

@@ -1,45 +1,36 @@
 """What it costs to reach each place round the robot, and waypoints that keep clear of people on the way.
 
-A map does not say what is a person. So a way keeps a wide berth from everything that stands free and is no
-larger than somebody lying down, and a little from all else. A policy sends such a way as waypoints, so that
-it holds with every back end.
+No way leads within the berth of what looks like a person. Ways also keep clear of all else that could be
+one, where that costs little. A policy sends such a way as waypoints, so that it holds with every back end.
 """
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
 from numba import njit, types
-from scipy import ndimage
 
 from soundseek.geometry import Grid
 from soundseek.planning import CELL_SLACK_M, ROBOT_RADIUS_M
+from soundseek.planning.bodies import body_sized, people, speaking
 from soundseek.planning.occupancy import POINTS, RESOLUTION_M, OccupancyMap, grid_round
 
 CELL_M = 0.1
 REACH_M = 12.0
 
-_BODY_LENGTH_M, _BODY_AREA_M2 = 2.2, 1.6  # with the cells that its outline touches
 _BODY_REACH_M = 1.7  # from a mouth
 _TABLE_REACH_M = 1.2
 # A metre at the very edge of an obstacle costs this many metres more. Tuned on validation homes.
-_WALL_COST, _LOW_COST, _BODY_COST = 1.0, 5.0, 25.0
+_WALL_COST, _LOW_COST, _BODY_COST = 1.0, 4.0, 4.0
+_UNSEEN_COST = 0.4  # and so does a metre of floor that may turn out to hold a wall
 _CUT_CORNER_M = 0.15  # by which a way, and the driver that follows it, cut into a berth
+_CLOSED_UNDER_M = 0.08  # of a person's berth, this much is only dear, and the rest is closed
 _WALL_BERTH_M = 0.65
 _WAYPOINT_M, _NEAREST_WAYPOINT_M = 2.5, 0.6
 _STRAIGHT_SLACK = 1.04  # a straight line may cost this much more than the way that it cuts short
 _TICKS = 5  # to a cell's cost, in the search's integers
 _STEPS = np.array([(i, j) for i in (-1, 0, 1) for j in (-1, 0, 1) if i or j])
-
-
-def body_sized(obstacles: np.ndarray, cell_m: float) -> np.ndarray:
-    """The cells of those obstacles that could be a person."""
-    pieces, count = ndimage.label(obstacles, np.ones((3, 3)))
-    small = np.bincount(pieces[obstacles], minlength=count + 1) * cell_m**2 <= _BODY_AREA_M2
-    small[0] = False
-    for number, box in enumerate(ndimage.find_objects(pieces), 1):
-        small[number] &= max(side.stop - side.start for side in box) * cell_m <= _BODY_LENGTH_M
-    return small[pieces]
 
 
 class Ways:
@@ -54,11 +45,13 @@ class Ways:
         person_m: np.ndarray | None = None,
         thing_m: np.ndarray | None = None,
         wary: bool = False,
+        voices_m: Sequence[np.ndarray] = (),
     ) -> None:
         """All that is low and near `person_m` gets the berth too, since a body may touch furniture. What
         is low and near `thing_m` gets none: it is the table of what is sought.
 
         If somebody may be lying anywhere, a `wary` way keeps from all that is low, where that costs little.
+        `voices_m` are the places of others who have been heard.
         """
         reach_m = min(reach_m, REACH_M)
         # Its cells' centres are those that `paths.plan` samples, so that both agree on a narrow door.
@@ -73,15 +66,25 @@ class Ways:
         self.body_clearance_m = np.full(self.grid.shape, np.inf, np.float32)
         least_m = ROBOT_RADIUS_M + CELL_SLACK_M
         self._per_m = np.ones(self.grid.shape, np.float32)
+        self._per_m[~floor.seen_on(self.grid)] += _UNSEEN_COST
+        start = row, column = tuple(map(int, self.grid.cells_of(xy_m)))
+        self.has_people = False
         if berth_m > least_m:
+            is_person = (people(floor, self.grid) | speaking(floor, self.grid, voices_m))[cells]
+            self.has_people = bool(is_person.any())
+            if self.has_people:
+                # A robot that is already too near somebody may leave, but come no nearer.
+                people_m = _distances(units[is_person], *self.grid.shape, berth_m / CELL_M) * CELL_M
+                self._per_m[people_m < min(berth_m - _CLOSED_UNDER_M, people_m[start])] = np.inf
             berth_m += _CUT_CORNER_M
             bodies = body_sized(obstacles, CELL_M)[cells]
             is_low = ~floor.walls_on(self.grid)[cells]
             if thing_m is not None:
                 is_table = is_low & (np.hypot(*(obstacles_m - thing_m).T) < _TABLE_REACH_M)
                 bodies, is_low = bodies & ~is_table, is_low & ~is_table
+            bodies |= is_person
             if wary:
-                low_m = _distances(units[is_low], *self.grid.shape, berth_m / CELL_M) * CELL_M
+                low_m = _distances(units[is_low | bodies], *self.grid.shape, berth_m / CELL_M) * CELL_M
                 self._per_m += _LOW_COST * _intrusion(low_m, berth_m, least_m) ** 2
             if person_m is not None:
                 bodies |= is_low & (np.hypot(*(obstacles_m - person_m).T) < _BODY_REACH_M)
@@ -89,7 +92,6 @@ class Ways:
             self._per_m += _WALL_COST * _intrusion(self.clearance_m, _WALL_BERTH_M, least_m) ** 2
             self._per_m += _BODY_COST * _intrusion(self.body_clearance_m, berth_m, least_m) ** 2
         # A robot that is already too near a wall has to be able to leave.
-        start = row, column = tuple(map(int, self.grid.cells_of(xy_m)))
         closed, here = self.clearance_m < least_m - 1e-4, np.s_[row - 2 : row + 3, column - 2 : column + 3]
         closed[here] &= self.clearance_m[here] < self.clearance_m[start]
         self._per_m[closed] = np.inf
@@ -143,7 +145,7 @@ def _search(per_m: np.ndarray, start_row: int, start_column: int) -> tuple[np.nd
     """Dijkstra's search with whole costs, in a ring of buckets: each cell's cost, and the step into it."""
     rows, columns = per_m.shape
     cost, came_by = np.full((rows, columns), np.inf, np.float32), np.full((rows, columns), -1, np.int8)
-    firsts = np.full(int(2 * _TICKS * (1 + _WALL_COST + _LOW_COST + _BODY_COST)), -1, np.int32)
+    firsts = np.full(int(2 * _TICKS * (1 + _WALL_COST + _LOW_COST + _BODY_COST + _UNSEEN_COST)), -1, np.int32)
     cells, nexts = np.empty(8 * per_m.size, np.int32), np.empty(8 * per_m.size, np.int32)
     cost[start_row, start_column], cells[0], nexts[0], firsts[0] = (
         0,

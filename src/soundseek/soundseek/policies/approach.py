@@ -10,7 +10,8 @@ from scipy import ndimage
 from soundseek.geometry import wrap_angle
 from soundseek.planning.occupancy import OccupancyMap
 from soundseek.planning.ways import Ways
-from soundseek.tracking.arrivals import CELL_M, trace_arrivals
+from soundseek.tracking.arrivals import CELL_M, Arrivals, trace_arrivals
+from soundseek.tracking.bearings import BINS, blurred
 from soundseek.tracking.belief import Posterior
 from soundseek.tracking.spot import Spot
 from soundseek.tuning import Tuning
@@ -18,6 +19,8 @@ from soundseek.tuning import Tuning
 _STANDS_WITHIN_M = 3.0  # of the target
 _MOUTH_INSIDE_M = 0.3  # of a body's outline, with some room for error
 _SHORT_OF_RING_M = 0.6
+_DETOUR_FACTOR, _DETOUR_M = 2.0, 5.0
+_BESIDE_M = 1.2  # so near a cell is on every way
 _PASSED_M, _FARTHEST_M = 4.0, 40.0  # no cell beyond the first is passed over for being too near
 # What counts against a place to stand, in metres of driving.
 _OFF_RING_M_M, _HIDDEN_M, _TOO_NEAR_M_M, _SAME_SIDE_M, _ROUND_THE_BACK_M = 6.0, 3.0, 30.0, 2.5, 4.0
@@ -77,6 +80,9 @@ class Approach:
         off_m = points_m - target_m
         away_m = np.hypot(*off_m.T)
         near = seen.distance_m[at] <= _STANDS_WITHIN_M
+        # Somebody who lies across the way to their own head is not worth a search for another way.
+        direct = near & (ways.cost_m[cells] < _DETOUR_FACTOR * self.path_m + _DETOUR_M)
+        near = direct if person_m and direct.any() else near
         if not near.any():
             return None
         heard_m = np.where(seen.in_sight[at], away_m, seen.distance_m[at])
@@ -123,9 +129,10 @@ class Approach:
         # A bearing's mass is spread over more cells the farther out it lies. This makes up for that.
         away_m = np.hypot(points_m[..., 0] - xy_m[0], points_m[..., 1] - xy_m[1])
         worth = ndimage.uniform_filter(mass, 3) + mass
-        worth *= (away_m + tuning.far_offset_m) ** tuning.far_power * (
+        worth *= (away_m + tuning.far_offset_m) ** tuning.target_power * (
             distance_m >= min(nearest_m, _PASSED_M)
         )
+        worth *= _on_the_same_way(mass, arrivals, math.radians(tuning.same_way_deg))
         row, column = np.unravel_index(worth.argmax(), grid.shape)
         if self.target_m is not None:
             kept = grid.cells_of(self.target_m)
@@ -137,3 +144,11 @@ class Approach:
         round_it = np.s_[max(row - 1, 0) : row + 2, max(column - 1, 0) : column + 2]
         self._heard_at_m = points_m[round_it].reshape(-1, 2)[arrivals.distance_m[round_it].argmin()]
         return points_m[row, column]
+
+
+def _on_the_same_way(mass: np.ndarray, arrivals: Arrivals, spread_rad: float) -> np.ndarray:
+    """For each cell, the mass that a step toward it brings nearer."""
+    bins = np.rint(arrivals.bearing_rad * (BINS / math.tau)).astype(np.intp) % BINS
+    beside = arrivals.distance_m < _BESIDE_M
+    ways = blurred(np.bincount(bins[~beside], mass[~beside], BINS), spread_rad).clip(0)
+    return mass[beside].sum() + ways[bins] * (spread_rad * BINS / math.sqrt(math.tau))

@@ -27,7 +27,6 @@ class Chooser:
         self._goal, self._tracker, self._tuning = goal, tracker, tuning
         self._began_s = self._chosen_s = math.inf
         self._start: Pose | None = None
-        self._for_want_of_better = False
 
     def update(self, pose: Pose) -> Track | None:
         tracker, goal = self._tracker, self._goal
@@ -41,7 +40,7 @@ class Chooser:
                 or scores[best] > scores.get(self.track, -math.inf) + self._tuning.switch_margin
             ):
                 self._chosen_s = min(self._chosen_s, tracker.time_s)
-                self.track, self._for_want_of_better = best, scores[best] < _STANDS_OUT / 2
+                self.track = best
         if self.track and goal.labels and goal.track is None and not self._is_named(self.track):
             self.track = None  # it turned out to be something else, and nothing better is heard
         tracker.sought = self.track
@@ -61,7 +60,8 @@ class Chooser:
         if others := [track for track in tracks if not track.on_body]:
             tracks = others
         if chosen in tracks and not self._may_change(chosen, pose):
-            if not self._for_want_of_better:
+            # A goal that names no sound hardly means talk, if a call can be heard after all.
+            if chosen.is_call or goal.labels or goal.toward_rad is not None:
                 return {}
             tracks = [track for track in tracks if track is chosen or track.is_call]
         scores = {track: self._score(track) for track in tracks}

@@ -20,7 +20,7 @@ from soundseek.orders import (
     Stop,
     Turn,
 )
-from soundseek.planning import nearest_free
+from soundseek.planning import nearest_cell, nearest_free
 from soundseek.planning.ways import Ways
 from soundseek.policies import Policy
 from soundseek.policies.approach import Approach
@@ -37,6 +37,8 @@ from soundseek.tracking.tracker import Tracker
 from soundseek.tuning import Tuning
 
 _TURNED_IN_WINDOW_RAD = math.radians(20)  # at most, for a window to count as heard after a turn
+_STEADY_SHARE = 0.8
+_VOICE_REACH_M = 5.0
 _WAYS_MARGIN_M = 6.0  # beyond the target, for a way round
 
 
@@ -52,7 +54,7 @@ class _Pursuit:
         self.changes = -1  # of the belief, when it was last worked out
         self.faced_at: Spot | None = None
         self.turned = False  # and it has not been heard since
-        self.doubts = 0
+        self.doubts, self.doubted_s = 0, -math.inf
 
 
 class FusionPolicy(Policy):
@@ -241,13 +243,7 @@ class FusionPolicy(Policy):
         if approach.is_near and approach.driven_near_m > tuning.longest_circling_m:
             if listened and pursuit.judge.is_near_enough(posterior):
                 return self._arrive(track, posterior, observation.pose)
-            pursuit.doubts += 1
-            if pursuit.doubts >= tuning.most_doubts:
-                away_m = math.dist(xy_m, posterior.source.xy_m)
-                reason = f"{_name(track)} seems to be {away_m:.1f} m away; it can get no nearer or surer"
-                return Stop(Ending.UNREACHABLE, reason, posterior.source)
-            approach.doubt(approach.target_m)
-            return Listen()
+            return self._doubt(pursuit, posterior, xy_m, "it can get no nearer or surer")
         # In a pause, it waits wherever the source may be near, rather than drive past.
         may_be_here = posterior.within(approach.ring_m(person_m) + tuning.waits_within_m) > tuning.waits_above
         if may_be_here and not listened and not track.sounding:
@@ -256,12 +252,32 @@ class FusionPolicy(Policy):
         stand_m = approach.stand_m(observation.map, ways, track.belief.spots, person_m)
         is_here = stand_m is not None and math.dist(stand_m, xy_m) < tuning.least_goal_m
         if stand_m is None or (is_here and not approach.is_near):
+            if ways.has_people:
+                # The driver knows nothing of people, so the robot goes only as far as its own way leads.
+                stand_m = nearest_cell(ways.grid, ways.reachable, approach.target_m)
+                if math.dist(stand_m, xy_m) > tuning.least_step_m:
+                    return self._go_to(ways.waypoint_m(stand_m), xy_m)
+                if not track.sounding:
+                    return Listen()
+                return self._doubt(pursuit, posterior, xy_m, "somebody may be in the way")
             # The driver looks farther for a way, and says so if there is none.
             return self._go_to(nearest_free(observation.map, approach.target_m), xy_m)
         if is_here:
             approach.driven_near_m += tuning.standing_counts_m * track.sounding
             return Listen()
         return self._go_to(ways.waypoint_m(stand_m) if self._wanted.stand_off_m else stand_m, xy_m)
+
+    def _doubt(self, pursuit: _Pursuit, posterior: Posterior, xy_m: np.ndarray, why: str) -> Command:
+        """Try another target, or give up."""
+        assert pursuit.approach.target_m is not None
+        if self._tracker.time_s > pursuit.doubted_s + self.tuning.doubt_every_s:
+            pursuit.doubts, pursuit.doubted_s = pursuit.doubts + 1, self._tracker.time_s
+        if pursuit.doubts < self.tuning.most_doubts:
+            pursuit.approach.doubt(pursuit.approach.target_m)
+            return Listen()
+        away_m = math.dist(xy_m, posterior.source.xy_m)
+        reason = f"{_name(pursuit.track)} seems to be {away_m:.1f} m away; {why}"
+        return Stop(Ending.UNREACHABLE, reason, posterior.source)
 
     def _search(self, pursuit: _Pursuit, search: Search, observation: Observation) -> Command | None:
         ways, xy_m = self._ways(observation), observation.pose.xy_m
@@ -283,7 +299,24 @@ class FusionPolicy(Policy):
             person_m=target_m if is_person else None,
             thing_m=None if is_person else target_m,
             wary=any(track.is_call and self._is_voice(track) for track in self._tracker.tracks),
+            voices_m=self._other_voices_m(observation) if self._wanted.stand_off_m else (),
         )
+
+    def _other_voices_m(self, observation: Observation) -> list[np.ndarray]:
+        """The known places of talkers. That of one who has just been heard close by is worked out anew."""
+        voices = [t for t in self._tracker.tracks if t is not self.chosen_track and self._is_voice(t)]
+        for track in voices:
+            spots = track.belief.spots
+            if (
+                track.sounding
+                and len(spots) > 1
+                and spots[-1].reading.log_distance < math.log(self.tuning.near_voice_m)
+            ):
+                self._tracker.note_place(
+                    track, track.belief.posterior(observation.map, spots[-1].xy_m, reach_m=_VOICE_REACH_M)
+                )
+                break
+        return [track.place.xy_m for track in voices if track.place]
 
     def _go_to(self, goal_m: np.ndarray, xy_m: np.ndarray) -> GoTo | None:
         slack_m = self.tuning.goal_slack_m + self.tuning.goal_slack_share * math.dist(goal_m, xy_m)
@@ -305,6 +338,8 @@ class FusionPolicy(Policy):
     def _rests_on(self, track: Track) -> Support:
         if self._is_voice(track):
             return Support.BODY if self._wanted.stand_off_m else Support.NOTHING
+        if track.tonality > 0.5 and track.steadiness > _STEADY_SHARE:
+            return Support.STEADY_TONE
         return Support.CEILING if track.label == "alarm" or track.tonality > 0.5 else Support.FURNITURE
 
 

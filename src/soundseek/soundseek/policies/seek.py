@@ -82,6 +82,8 @@ class Seek:
         command = self._limit_reached(observation.time_s) or self._decide(observation)
         if command is not None:
             self._follow(command)
+        if self.goal:  # a search may begin or end on the way to one goal
+            self.phase = Phase.SEARCHING if self.policy.is_searching else Phase.DRIVING
         return self.result or command
 
     @property
@@ -177,8 +179,6 @@ class Seek:
         if isinstance(command, Stop):
             self.phase, self.result = Phase.ENDED, self._completed(command)
             self.tracker.sought = None
-        elif self.goal and self.policy.is_searching:
-            self.phase = Phase.SEARCHING
         else:
             phases: dict[type, Phase] = {GoTo: Phase.DRIVING, Turn: Phase.TURNING, Ask: Phase.ASKING}
             self.phase = phases.get(type(command), Phase.LISTENING)

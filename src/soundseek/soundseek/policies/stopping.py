@@ -18,7 +18,7 @@ from soundseek.tuning import Tuning
 class ArrivalJudge:
     def __init__(self, belief: Belief, tuning: Tuning) -> None:
         self._belief, self._tuning = belief, tuning
-        self._farther_m, self._beeps = 0.0, False
+        self._farther_m, self._beeps, self._hears_distance = 0.0, False, True
         self._across_m = 0.0  # how much farther than `arrival_m` a source that counts as reached may be
         self._convinced_at: set[Spot] = set()
         # For each of the last spots, the probability that the source was near it.
@@ -36,7 +36,7 @@ class ArrivalJudge:
     def has_arrived(self, posterior: Posterior, person_m: float = 0.0, beeps: bool = False) -> bool:
         """`person_m` is the stand-off if the source is a person. Most of it is added to every distance."""
         spots, self._farther_m = self._belief.spots, max(person_m - self._tuning.person_margin_m, 0.0)
-        self._beeps = beeps
+        self._beeps, self._hears_distance = beeps, posterior.hears_distance
         peak = posterior.probability.argmax()
         is_reached = posterior.gaps_m.flat[peak] <= self._tuning.near_m + person_m
         self._across_m = (
@@ -47,7 +47,9 @@ class ArrivalJudge:
         self._nearness.append((spots[-1], posterior.within(self._tuning.near_m + self._farther_m)))
         if max(math.dist(spot.xy_m, spots[-1].xy_m) for spot in spots) < self._tuning.least_travel_m:
             return False
-        arrived = self._is_convinced(posterior) or self._has_hovered() or self._rose_steeply()
+        arrived = self._is_convinced(posterior)
+        # A steady tone's echoes make loud patches all over a room, which would pass the other two rules.
+        arrived = arrived or (self._hears_distance and (self._has_hovered() or self._rose_steeply()))
         return arrived and self._is_plausible()
 
     def is_near_enough(self, posterior: Posterior) -> bool:
@@ -55,6 +57,7 @@ class ArrivalJudge:
         tuning, reach_m = self._tuning, self._tuning.arrival_m + self._farther_m
         return (
             len(self._belief.spots) > 2
+            and self._hears_distance
             and posterior.within(reach_m + tuning.last_resort_m) >= tuning.last_resort_probability
             and posterior.within(reach_m) > tuning.hovered_probability
             and self._is_plausible()
@@ -63,14 +66,16 @@ class ArrivalJudge:
     def sounds_far(self) -> bool:
         """Bearings also meet at a door's edge, or at an echo, but the sound is far."""
         log_distance = np.percentile([spot.reading.log_distance for spot in self._belief.spots[-5:]], 30)
-        return bool(log_distance > math.log(self._tuning.sounds_far_m + self._across_m))
+        return self._hears_distance and bool(
+            log_distance > math.log(self._tuning.sounds_far_m + self._across_m)
+        )
 
     def _is_plausible(self) -> bool:
         """A track that has strayed to another sound was louder somewhere else."""
-        if self.sounds_far() or (self._beeps and not self._has_grown()):
+        if self.sounds_far() or ((self._beeps or not self._hears_distance) and not self._has_grown()):
             return False
         levels_db = [spot.reading.level_db for spot in self._belief.spots]
-        return max(levels_db[-3:]) > float(np.percentile(levels_db, 90)) - self._tuning.quieter_db
+        return max(levels_db[-5:]) > float(np.percentile(levels_db, 90)) - self._tuning.quieter_db
 
     def _has_grown(self) -> bool:
         """A beep can be heard from where another sound is. Then it grows no louder on the way there."""
@@ -81,6 +86,8 @@ class ArrivalJudge:
             if math.dist(spot.xy_m, spots[-1].xy_m) > tuning.grown_over_m
         ]
         near_db = np.median([spot.reading.level_db for spot in spots[-5:]])
+        if not self._hears_distance:
+            return bool(far_db) and bool(near_db > np.percentile(far_db, 25) + tuning.steady_grown_db)
         return not far_db or bool(near_db > np.percentile(far_db, 25) + tuning.grown_db)
 
     def _is_convinced(self, posterior: Posterior) -> bool:
@@ -89,11 +96,20 @@ class ArrivalJudge:
         if posterior.within_by_motion(tuning.near_m + self._farther_m) < tuning.motion_probability:
             self._convinced_at.clear()
             return False
+        # Furniture may be two pieces that touch, so a claim that rests on its edge needs more.
+        by_edge = self._across_m > self._farther_m + tuning.edge_from_m
+        needed = tuning.edge_probability if by_edge or self._farther_m else tuning.arrival_probability
+        needed = needed if self._hears_distance else tuning.steady_probability
         # The turn to face the source brings new windows, which have only to agree roughly.
-        needed = (
-            tuning.confirming_probability if spots[-1] in self._convinced_at else tuning.arrival_probability
-        )
+        needed -= tuning.confirming_slack * (spots[-1] in self._convinced_at)
         if posterior.within(tuning.arrival_m + self._farther_m) < needed:
+            return False
+        # Head on, the nearest piece of furniture is as likely as the one behind it. A body is plain to see.
+        least_deg = tuning.person_parallax_deg if self._farther_m else tuning.parallax_deg
+        if not self._hears_distance:  # a level also steps up at a door, so it has to fall again beyond
+            least_deg = tuning.steady_parallax_deg
+        head_on = math.degrees(posterior.parallax_rad) < least_deg + tuning.edge_parallax_deg * by_edge
+        if head_on and posterior.on_a_person < needed:
             return False
         self._convinced_at.add(spots[-1])
         # An echo can look like a source, but it sounds far, and it moves when the robot circles it.

@@ -5,30 +5,28 @@ corrects what was heard before it was seen.
 """
 
 import math
-from collections import deque
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-from soundseek.estimate import WINDOW_S
-from soundseek.geometry import Grid, Pose
+from soundseek.geometry import Pose, wrap_angle
 from soundseek.observation import PlacedEstimate
 from soundseek.orders import SourceEstimate
+from soundseek.planning.bodies import body_sized, people
 from soundseek.planning.occupancy import OccupancyMap
-from soundseek.planning.ways import body_sized
-from soundseek.tracking.arrivals import CELL_M, FARTHEST_M, Arrivals, trace_arrivals
-from soundseek.tracking.envelope import sounding_level_db
-from soundseek.tracking.spot import Layers, Spot
-from soundseek.tuning import Tuning
+from soundseek.tracking.arrivals import CELL_M, Arrivals, trace_arrivals
+from soundseek.tracking.cues import sum_cues
+from soundseek.tracking.spot import Spot
+from soundseek.tuning import Tuning, Weighing
 
 _REACH_M = 10.0  # of the belief, from the robot to each side
-_KEPT_LEVELS = 60  # windows, to tell how much the sound changes by itself
-_EDGE_DOUBT_M = 0.3  # the nearest edge may be that of the next piece of furniture
-_WIDEST_EDGE_M = 1.4  # from a source to the edge of what it stands on
+_FARTHEST_M = 40.0  # stands in for the distance of a cell that no path reaches
+_EDGE_DOUBT_M = 0.15  # the nearest edge may be that of the next piece of furniture
+_WIDEST_EDGE_M = 1.7  # from a source to the edge of what it stands on
+_PARALLAX_M = (0.35, 4.0)
 _PEAK_REACH_M = 0.5  # the source's place is the mean of the belief this near its peak
 
 
@@ -39,20 +37,10 @@ class Support(Enum):
     CEILING = "ceiling"
     FURNITURE = "furniture"
     BODY = "body"
+    STEADY_TONE = "steady tone"  # which has hardly a bearing, so its level has to tell
 
 
-_ACROSS_M = {Support.FURNITURE: 2.4, Support.BODY: 2.0}
-
-
-class _Cues(NamedTuple):
-    """Each kind of evidence, as a log-likelihood for each cell, summed over the spots."""
-
-    bearings: np.ndarray
-    overhead: np.ndarray  # the bearings again, for a source on the ceiling
-    level_change: np.ndarray
-    distance_change: np.ndarray
-    distances: np.ndarray
-    fields: np.ndarray
+_ACROSS_M = {Support.FURNITURE: 2.4, Support.BODY: 2.6}
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +52,19 @@ class Posterior:
     from_motion: np.ndarray  # from parallax and from changes between places alone
     furniture: np.ndarray | None = None  # the cells of what the source may stand on
     across_m: float = 0.0  # a source that is farther off is not reached, whatever it stands on
+    heard_from_m: np.ndarray | None = None  # the spots, the newest last
+    on_a_person: float = 0.0  # the probability of the cells where the map shows somebody
+    hears_distance: bool = True  # whether the distances that the network gave say anything
+
+    @property
+    def parallax_rad(self) -> float:
+        """The angle, at the likeliest place, between the outermost of the spots near it."""
+        if self.heard_from_m is None:
+            return math.pi
+        x_m, y_m = (self.heard_from_m - self.source.xy_m).T
+        sides_rad, away_m = np.arctan2(y_m, x_m), np.hypot(x_m, y_m)
+        near = (away_m > _PARALLAX_M[0]) & (away_m < _PARALLAX_M[1])
+        return float(np.ptp(np.append(wrap_angle(sides_rad[near] - sides_rad[-1]), 0)))
 
     @cached_property
     def gaps_m(self) -> np.ndarray:
@@ -102,12 +103,10 @@ class Belief:
         self.spots: list[Spot] = []
         self.changes = 0  # counts the windows from a new place or a new heading, and corrections of the map
         self._tuning = tuning
-        self._levels: deque[tuple[float, float]] = deque(maxlen=_KEPT_LEVELS)
         self._retraced = 0
 
     def add(self, placed: PlacedEstimate) -> None:
         """Add a window's source."""
-        self._levels.append((placed.estimate.time_s, sounding_level_db(placed.estimate)))
         if self.spots and math.dist(self.spots[-1].xy_m, placed.pose.xy_m) < self._tuning.spot_radius_m:
             headings = self.spots[-1].headings
             self.spots[-1].add(placed)
@@ -117,7 +116,6 @@ class Belief:
 
     def extend(self, later: "Belief") -> None:
         """Take over the spots of a belief about the same source."""
-        self._levels = deque(sorted([*self._levels, *later._levels]), _KEPT_LEVELS)
         spots, self.spots = sorted(self.spots + later.spots, key=lambda spot: spot.time_s), []
         for spot in spots:
             self._append(spot)
@@ -133,12 +131,14 @@ class Belief:
         self._thin_old_spots()
 
     def _thin_old_spots(self) -> None:
-        """The spot that has just ceased to be recent stays only if no older one is near it."""
+        """The spot that has just ceased to be recent stays if no older one is near, or if that is stale."""
         recent = self._tuning.recent_spots
         if len(self.spots) > recent + 1:
             *older, aging = self.spots[:-recent]
-            if any(math.dist(aging.xy_m, old.xy_m) < self._tuning.old_spacing_m for old in older):
-                self.spots.remove(aging)
+            near = [old for old in older if math.dist(aging.xy_m, old.xy_m) < self._tuning.old_spacing_m]
+            is_revisit = near and aging.time_s - near[-1].time_s > self._tuning.memory_s
+            for spot in near if is_revisit else [aging] * bool(near):
+                self.spots.remove(spot)
         del self.spots[: -recent - self._tuning.old_spots]
 
     def posterior(
@@ -152,77 +152,51 @@ class Belief:
         # Each call traces only one spot's paths again on the newest map, so that its cost is bounded.
         self._retraced = (self._retraced + 1) % len(self.spots)
         self.spots[-1 - self._retraced].forget_paths()
-        arrivals = trace_arrivals(floor, xy_m, reach_m)
-        cues, tuning = self._cues(arrivals.grid, floor, support is Support.CEILING), self._tuning
-        bearings = tuning.bearing_weight * cues.bearings
+        arrivals, tuning = trace_arrivals(floor, xy_m, reach_m), self._tuning
+        grid, distance_m = arrivals.grid, arrivals.distance_m.clip(0, _FARTHEST_M)
+        cues = sum_cues(self.spots, grid, floor, *self._weighings(support), tuning)
+        bearings = cues.bearings
         if support is Support.CEILING:
-            bearings = np.logaddexp(bearings - tuning.ceiling_logs, tuning.bearing_weight * cues.overhead)
+            bearings = np.logaddexp(bearings - tuning.ceiling_logs, cues.overhead)
         elif support is Support.BODY:  # who may lie as far under the ears as the ceiling is over them
-            bearings = np.logaddexp(bearings, tuning.bearing_weight * cues.overhead)
-        # Far cells are many: this makes every distance along a bearing about as likely.
-        from_motion = -np.log1p(arrivals.distance_m.clip(0, FARTHEST_M)) + (
-            bearings
-            + tuning.level_change_weight * cues.level_change
-            + tuning.distance_change_weight * cues.distance_change
-        )
-        from_windows = tuning.distance_weight * cues.distances + tuning.field_weight * cues.fields
-        # The network learnt these on mostly near sources.
-        from_windows -= tuning.near_bias * np.log1p(arrivals.distance_m)
-        if support is Support.CEILING:  # and hears little distance in a beep
-            from_windows *= tuning.beep_distance_share
-        furniture = None
+            bearings = np.logaddexp(bearings, cues.overhead)
+        walls = floor.walls_on(grid)
+        obstacles = floor.obstacles_on(grid)
+        low, furniture = obstacles & ~walls, None
+        logs = bearings + cues.changes + tuning.wall_logs * walls
         if support in (Support.BODY, Support.FURNITURE):
-            obstacles = floor.obstacles_on(arrivals.grid)
-            low = obstacles & ~floor.walls_on(arrivals.grid)
-            if support is Support.BODY:
-                bodies = body_sized(obstacles, CELL_M)
-                from_motion += np.maximum(tuning.body_logs * bodies, tuning.furniture_logs * low)
-            else:
-                from_motion += tuning.furniture_logs * low
             furniture = low
-        probability = _normalised(from_motion + from_windows)
+            logs += tuning.furniture_logs * (ndimage.binary_dilation(low) & ~walls)
+            logs += tuning.bare_floor_logs * (floor.seen_on(grid) & ~obstacles)
+        seen = np.zeros(grid.shape, bool)
+        if support is Support.BODY:
+            seen = people(floor, grid)
+            logs += tuning.body_logs * body_sized(obstacles, CELL_M) + tuning.person_logs * seen
+        # Far cells are many: this makes every distance along a bearing about as likely.
+        from_motion = _normalised(logs - np.log1p(distance_m))
+        spots_m = np.array([spot.xy_m for spot in self.spots])
+        if support is Support.STEADY_TONE:
+            # One level all over a room also fits a source that is far beyond its walls.
+            detours_m = distance_m - np.linalg.norm(arrivals.points_m - xy_m, axis=-1)
+            probability = _normalised(logs - np.log1p(distance_m) + tuning.steady_tone_logs_m * detours_m)
+            return Posterior(arrivals, probability, probability, heard_from_m=spots_m, hears_distance=False)
+        logs += cues.distances + tuning.in_sight_logs * arrivals.in_sight
+        logs += tuning.far_power * np.log1p(distance_m) + tuning.far_logs_m * distance_m
+        across_m = _ACROSS_M.get(support, 0.0)
+        probability = _normalised(logs)
         return Posterior(
-            arrivals, probability, _normalised(from_motion), furniture, _ACROSS_M.get(support, 0.0)
+            arrivals, probability, from_motion, furniture, across_m, spots_m, float(probability[seen].sum())
         )
 
-    def _cues(self, grid: Grid, floor: OccupancyMap, beeps: bool) -> _Cues:
+    def _weighings(self, support: Support) -> tuple[Weighing, Weighing, Weighing]:
+        """Of the bearings, the levels and the distances."""
         tuning = self._tuning
-        ages = np.arange(len(self.spots), dtype=np.float32)[::-1]
-        weights = tuning.fading**ages
-        stacked = np.stack([spot.layers_on(grid, floor) for spot in self.spots], axis=1)
-        layers = Layers(*stacked.reshape(len(Layers._fields), len(self.spots), -1))
-
-        def misfit(log_distances: list[float], weights: np.ndarray) -> np.ndarray:
-            """Each cell's squared error against the spots' distances, after the best common factor."""
-            off = layers.log_distance - np.array(log_distances, np.float32)[:, None]
-            off -= weights @ off / weights.sum()
-            return weights @ off**2
-
-        readings = [spot.reading for spot in self.spots]
-        slow_weights = (weights + tuning.slow_fading**ages) / 2
-        # A beep's bearings are poor, so its level has to be compared over a longer way.
-        level_weights = tuning.beep_level_fading**ages if beeps else weights
-        by_level = misfit([-reading.level_db / tuning.level_slope_db for reading in readings], level_weights)
-        cues = _Cues(
-            bearings=slow_weights @ layers.bearing_logs,
-            overhead=slow_weights @ layers.overhead_logs,
-            level_change=-by_level * tuning.level_slope_db**2 / (2 * self._level_variance_db2()),
-            distance_change=-misfit([reading.log_distance for reading in readings], weights),
-            distances=weights @ layers.distance_logs,
-            fields=weights @ layers.field_db,
-        )
-        return _Cues._make(cue.reshape(grid.shape) for cue in cues)
-
-    def _level_variance_db2(self) -> float:
-        """A sound that swells and fades by itself tells little by its level."""
-        times_s, levels_db = np.array(self._levels).T
-        # For each window, the last one that does not overlap it.
-        earlier = np.searchsorted(times_s, times_s - WINDOW_S + 1e-3) - 1
-        changes_db = (levels_db - levels_db[earlier])[earlier >= 0]
-        change_db = (
-            float(np.mean(np.abs(changes_db))) if len(changes_db) else self._tuning.unknown_level_change_db
-        )
-        return self._tuning.level_spread_db**2 + change_db**2
+        weighings = tuning.bearings, tuning.levels, tuning.distances
+        if support is Support.STEADY_TONE:
+            return tuning.steady_tone_weighings
+        gains = tuning.beep_gains if support is Support.CEILING else (1, 1, 1)
+        first, second, third = (one._replace(gain=gain) for one, gain in zip(weighings, gains, strict=True))
+        return first, second, third
 
 
 def _normalised(logs: np.ndarray) -> np.ndarray:

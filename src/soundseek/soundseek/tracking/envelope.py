@@ -9,6 +9,7 @@ from soundseek.estimate import ENVELOPE_STEPS, WINDOW_S, Estimate
 _STEP_S = WINDOW_S / ENVELOPE_STEPS
 _LOUDEST_STEPS = 3
 _SOUNDING_WITHIN_DB = 12.0  # of the loudest step
+_STEADY_WITHIN_DB = 16.0
 _TONAL_SHARE = 0.9  # of the power, in two neighbouring bands
 _LOWEST_TONAL_BAND = 3  # a voice can have that much of its power in the bands below
 
@@ -19,6 +20,11 @@ def is_tonal(source: Estimate) -> bool:
         return False
     powers = 10 ** (source.spectrum_db / 10)
     return bool((powers[1:] + powers[:-1])[_LOWEST_TONAL_BAND:].max() > _TONAL_SHARE * powers.sum())
+
+
+def is_steady(source: Estimate) -> bool:
+    """Whether it went on through its window. On the move, a tone's level wanders as its echoes interfere."""
+    return source.envelope_db is not None and np.ptp(source.envelope_db) < _STEADY_WITHIN_DB
 
 
 def sounding_level_db(source: Estimate) -> float:

@@ -1,15 +1,15 @@
 """What was heard at one place, as evidence for each cell round it."""
 
 import math
+import operator
 from collections import deque
-from collections.abc import Iterable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
-from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, FIELD_SIZE, FIELD_STEP_M, WINDOW_S, Estimate
-from soundseek.geometry import Grid, Pose, unit_vectors, wrap_angle
+from soundseek.estimate import AZIMUTHS_RAD, DISTANCES_M, WINDOW_S, Estimate
+from soundseek.geometry import Grid, Pose, wrap_angle
 from soundseek.observation import PlacedEstimate, shifted
 from soundseek.planning.occupancy import OccupancyMap
 from soundseek.tracking.arrivals import CELL_M, FARTHEST_M, Arrivals, trace_arrivals
@@ -17,7 +17,6 @@ from soundseek.tracking.bearings import blurred, levelled, mirrored
 from soundseek.tracking.envelope import is_tonal, sounding_level_db
 from soundseek.tuning import Tuning
 
-_FIELD_REACH_M = FIELD_SIZE // 2 * FIELD_STEP_M
 _STEP_RAD = math.tau / len(AZIMUTHS_RAD)
 # A cell this near the ears spans many bearings, so it gets the wide spread even if it is in sight.
 _BESIDE_THE_EARS_M = 3 * CELL_M
@@ -32,7 +31,6 @@ class Layers(NamedTuple):
     bearing_logs: np.ndarray  # the log-likelihood of the bearings heard
     overhead_logs: np.ndarray  # the same, if the source is on the ceiling
     distance_logs: np.ndarray  # and of the distances
-    field_db: np.ndarray  # the predicted field on the way to the cell
     log_distance: np.ndarray  # by the sound's path
 
 
@@ -42,13 +40,13 @@ class _Reading(NamedTuple):
     bearing_logs: np.ndarray  # by spread (in sight, then hidden) and bearing
     overhead_logs: np.ndarray  # by distance and bearing
     distance_logs: np.ndarray
-    field_db: np.ndarray  # by distance and bearing
     level_db: float
     log_distance: float
 
 
 class _Heading(NamedTuple):
-    windows: int
+    windows: float
+    amplitude: float  # the sum of theirs
     mean: _Reading
     time_s: float  # of the last
 
@@ -56,8 +54,8 @@ class _Heading(NamedTuple):
 class Spot:
     """A place where the robot listened.
 
-    The network makes the same error again at the same place, so windows are averaged, and more of them add no
-    certainty. Only a new heading does.
+    The network makes the same error again at the same place, so windows are averaged, and more of them add
+    little certainty. A new heading adds more. Loud windows count most, since a faint one holds only an echo.
     """
 
     def __init__(self, placed: PlacedEstimate, tuning: Tuning) -> None:
@@ -90,16 +88,22 @@ class Spot:
         self._headings = {
             key: kept for key, kept in self._headings.items() if time_s - kept.time_s < _HEADING_KEPT_S
         }
-        windows, mean, _ = self._headings.get(key, (0, reading, time_s))
-        windows = min(windows + 1, self._tuning.windows_averaged)
-        pairs: Iterable[tuple[Any, Any]] = zip(mean, reading, strict=True)
-        mean = _Reading._make(old + (new - old) / windows for old, new in pairs)
-        self._headings[key] = _Heading(windows, mean, time_s)
+        windows, before, mean, _ = self._headings.get(key, (0, 0.0, reading, time_s))
+        kept = min(1, (self._tuning.windows_averaged - 1) / max(windows, 1))
+        own = placed.estimate.presence * 10 ** (reading.level_db / 20)
+        mean = _mean_of([mean, reading], np.array([kept * before, own]))
+        self._headings[key] = _Heading(kept * windows + 1, kept * before + own, mean, time_s)
         self._average()
 
     def _average(self) -> None:
-        means = [heading.mean for heading in self._headings.values()]
-        self.reading = _Reading._make(sum(parts) / len(means) for parts in zip(*means, strict=True))
+        headings = self._headings.values()
+        weights = np.array([heading.amplitude / math.sqrt(heading.windows) for heading in headings])
+        self.reading = _mean_of([heading.mean for heading in headings], weights)
+        # How many headings and windows it rests on. Faint ones count less.
+        self.clear_headings = float(weights.sum() ** 2 / (weights @ weights))
+        self.clear_windows = sum(heading.amplitude for heading in headings) / 10 ** (
+            self.reading.level_db / 20
+        )
         self._layers = None
 
     def shift(self, before: Pose, after: Pose) -> None:
@@ -110,7 +114,6 @@ class Spot:
             turned = heading.mean._replace(
                 bearing_logs=blurred(heading.mean.bearing_logs, 0.0, turn_rad),
                 overhead_logs=blurred(heading.mean.overhead_logs, 0.0, turn_rad),
-                field_db=blurred(heading.mean.field_db, 0.0, turn_rad),
             )
             self._headings[key] = heading._replace(mean=turned)
         self._average()
@@ -120,15 +123,14 @@ class Spot:
         """So that they are traced again, on a newer map."""
         self._arrivals = self._layers = None
 
-    def layers_on(self, grid: Grid, floor: OccupancyMap) -> np.ndarray:
-        """The Layers, stacked, on another grid. Cells beyond the traced square repeat its edge."""
+    def layers_on(self, grid: Grid, floor: OccupancyMap) -> tuple[np.ndarray, int, int]:
+        """The Layers, stacked, and the row and column in them of another grid's first cell."""
         if self._arrivals is None:
             self._arrivals = trace_arrivals(floor, self.xy_m, _TRACED_REACH_M)
         if self._layers is None:
             self._layers = self._lay_out(self._arrivals)
-        column, row = np.floor(self._arrivals.grid.to_cell_units(grid.centres_of(0, 0))).astype(int)
-        layers = self._layers.take(row + np.arange(grid.shape[0]), axis=1, mode="clip")
-        return layers.take(column + np.arange(grid.shape[1]), axis=2, mode="clip")
+        column, row = np.floor(self._arrivals.grid.to_cell_units(grid.centres_of(0, 0))).astype(int).tolist()
+        return self._layers, row, column
 
     def _lay_out(self, arrivals: Arrivals) -> np.ndarray:
         distance_m = arrivals.distance_m.clip(CELL_M, FARTHEST_M).astype(np.float32)
@@ -137,15 +139,24 @@ class Spot:
         )
         bearing_bins = (arrivals.bearing_rad + np.float32(math.pi)).clip(0) / np.float32(_STEP_RAD)
         wide = ~arrivals.in_sight | (distance_m < _BESIDE_THE_EARS_M)
-        weight = math.sqrt(min(self.headings, self._tuning.most_headings))
+        tuning = self._tuning
+        log_distance = np.log(distance_m**2 + np.float32(tuning.nearest_m**2)) / 2
+        trust = np.exp(np.float32(-tuning.far_bearing_power) * log_distance)
+        trust *= np.where(wide, np.float32(tuning.hidden_weight), np.float32(tuning.in_sight_weight))
         layers = Layers(
-            _look_round(weight * self.reading.bearing_logs, wide, bearing_bins),
-            _look_round(weight * self.reading.overhead_logs, np.rint(bins), bearing_bins),
+            trust * _look_round(self.reading.bearing_logs, wide, bearing_bins),
+            trust * _look_round(self.reading.overhead_logs, np.rint(bins), bearing_bins),
             _look_up(self.reading.distance_logs, bins),
-            _look_round(self.reading.field_db, np.rint(bins), bearing_bins),
-            np.log(distance_m**2 + np.float32(self._tuning.nearest_m**2)) / 2,
+            log_distance,
         )
         return np.stack(layers, dtype=np.float32)
+
+
+def _mean_of(readings: list[_Reading], weights: np.ndarray) -> _Reading:
+    if len(readings) == 1:
+        return readings[0]
+    shares = (weights / weights.sum()).tolist()
+    return _Reading._make(sum(map(operator.mul, shares, parts)) for parts in zip(*readings, strict=True))
 
 
 def _read(placed: PlacedEstimate, tuning: Tuning) -> _Reading:
@@ -160,17 +171,12 @@ def _read(placed: PlacedEstimate, tuning: Tuning) -> _Reading:
     heard += mirrored_share * (mirrored(heard) - heard)
     bearings = blurred(heard, np.hypot(spreads_rad, smear_rad)[:, None], placed.pose.yaw_rad).clip(0)
     distances = ndimage.convolve1d(estimate.distances, [1, 2, 1], mode="nearest")
-    points_m = unit_vectors(azimuths_rad, 0).T[:2, None] * np.minimum(DISTANCES_M, _FIELD_REACH_M)[:, None]
-    field_db = ndimage.map_coordinates(
-        estimate.field_db, points_m / FIELD_STEP_M + FIELD_SIZE // 2, order=1, mode="nearest"
-    )
     return _Reading(
         _logs(bearings, stray),
         _overhead_logs(
             estimate, azimuths_rad, float(spreads_rad.mean() + smear_rad), mirrored_share, stray, tuning
         ),
         _logs(distances, tuning.stray_distances),
-        field_db,
         sounding_level_db(estimate),
         float(estimate.distances @ np.log(np.hypot(DISTANCES_M, tuning.nearest_m))),
     )

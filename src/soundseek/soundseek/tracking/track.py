@@ -12,7 +12,7 @@ from soundseek.observation import PlacedEstimate, shifted
 from soundseek.orders import SourceEstimate
 from soundseek.tracking.bearings import BINS, blurred, mirrored, peak_rad, share_within
 from soundseek.tracking.belief import Belief
-from soundseek.tracking.envelope import is_tonal, sounding_level_db, sounding_span_s
+from soundseek.tracking.envelope import is_steady, is_tonal, sounding_level_db, sounding_span_s
 from soundseek.tracking.signature import CALLS, Signature
 from soundseek.tracking.turns import Turns
 from soundseek.tuning import Tuning
@@ -61,6 +61,7 @@ class Track:
         self.windows = 0.0  # in which it was heard, each counted by its presence
         self.elevation_rad = detection.placed.estimate.elevation_rad
         self.tonality = 0.0  # the share of its last windows that were one tone
+        self.steadiness = 0.0  # and that had no pause
         self.latest = detection.placed  # its source in the last window that held it
         self.place: SourceEstimate | None = None  # once that is known. See `Tracker.locate`
         self.reached_from: Pose | None = None  # where a seek has arrived at it
@@ -168,6 +169,7 @@ class Track:
         self._azimuths = self._azimuths + _SMOOTHING * (detection.azimuths - self._azimuths)
         self.elevation_rad += _SMOOTHING * (source.elevation_rad - self.elevation_rad)
         self.tonality += _SMOOTHING / 2 * (is_tonal(source) - self.tonality)
+        self.steadiness += _SMOOTHING / 4 * (is_steady(source) - self.steadiness)
         # Else each window of another sound would make the next fit better, until the track had become that.
         if self.signature.weight < _LEARNT_WINDOWS or self._agrees(detection, self._tuning.teaching_timbre):
             self.signature.add(detection.signature)
