@@ -4,15 +4,30 @@ import argparse
 import os
 import sys
 from collections.abc import Sequence
-from importlib.metadata import entry_points
+from importlib.metadata import entry_points, version
 
 from soundseek.commands import calibrate, doctor, gap, listen, recordings, replay
 from soundseek.commands.base import Commands
 from soundseek.errors import BAD_INPUT, SoundseekError, complain
 
 
+class _PrintVersion(argparse.Action):
+    """argparse's own action needs the number beforehand, so every command would pay for looking it up."""
+
+    def __call__(self, parser: argparse.ArgumentParser, *_: object, **__: object) -> None:
+        print(parser.prog, version("soundseek"))
+        parser.exit()
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="soundseek", description="Hear a sound and drive to it.")
+    parser.add_argument(
+        "--version",
+        action=_PrintVersion,
+        nargs=0,
+        default=argparse.SUPPRESS,
+        help="show the version and exit",
+    )
     commands = Commands(parser)
     for module in (recordings, listen, doctor, gap, calibrate, replay):
         module.register(commands)
