@@ -105,7 +105,8 @@ def test_known_turns_teach_the_ears_their_width(run, save, tmp_path):
     pans = np.arange(-40, 85, 5)
     rows = [f"{save(f'{pan}.wav', narrow(20 - pan, n))},{pan}" for n, pan in enumerate(pans)]
     (tmp_path / "index.csv").write_text("\n".join(["file,pan_deg", *rows]))
-    assert run("calibrate", "fit", tmp_path, "--out", tmp_path / "ears")[0] == 0
+    status, _, message = run("calibrate", "fit", tmp_path, "--out", tmp_path / "ears")
+    assert status == 0, message
     found = Hearing(calibration=tmp_path / "ears").hear(narrow(48, 99), 48000)
     assert math.degrees(math.asin(found.direction[1])) == pytest.approx(48, abs=4)
 
@@ -190,10 +191,11 @@ def test_a_fit_learns_from_the_labelled_source_and_not_from_a_louder_one(run, sa
 def test_turns_beside_two_sources_follow_one_of_them(run, save, tmp_path):
     rows = [
         f"{save(f'{pan}.wav', beside_a_radio(0.75 * (30 - pan), 0.75 * (-30 - pan), n))},{pan}"
-        for n, pan in enumerate(np.arange(-48, 50, 4))
+        for n, pan in enumerate(np.arange(-48, 50, 2))
     ]
     (tmp_path / "index.csv").write_text("\n".join(["file,pan_deg", *rows]))
-    assert run("calibrate", "fit", tmp_path, "--out", tmp_path / "ears")[0] == 0
+    status, _, message = run("calibrate", "fit", tmp_path, "--out", tmp_path / "ears")
+    assert status == 0, message
     assert [lateral_with(tmp_path / "ears", 0.75 * deg) for deg in (-16, 16)] == pytest.approx(
         [-16, 16], abs=4
     )

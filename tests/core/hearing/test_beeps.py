@@ -1,15 +1,19 @@
 """Beepers, on a head that training never met, with echoes that scramble a steady tone."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 import pytest
+from flat_world import hear
 from scipy import signal
 from spherical_head import binaural
 
+from soundseek.geometry import Pose
 from soundseek.hearing import Hearing
 from soundseek.hearing.beeps import Beeper
 from soundseek.hearing.features import RATE_HZ, ModelWindow
+from soundseek.hearing.pooling import SourcePools
 
 TIMES_S = np.arange(RATE_HZ) / RATE_HZ
 BEEP = np.clip(np.minimum(TIMES_S - 0.3, 0.8 - TIMES_S) / 0.004, 0, 1)
@@ -62,3 +66,17 @@ def test_an_alarm_does_not_take_the_bearing_of_a_quieter_talker(alarm_deg, talke
     assert np.degrees([alarm.lateral_rad, talker.lateral_rad]) == pytest.approx(
         [alarm_deg, talker_deg], abs=15
     )
+
+
+@pytest.mark.parametrize(
+    ("second_timbre", "count"), [((1.0, 0.0), 1), ((0.0, 1.0), 2)], ids=["same", "another"]
+)
+def test_windows_that_disagree_on_a_doubtful_angle_are_one_source_if_they_sound_the_same(
+    second_timbre, count
+):
+    pools = SourcePools()
+    for xy_m, timbre in (((3, 1), (1.0, 0.0)), ((1, 3), second_timbre)):
+        source = hear(Pose(0, 0), xy_m)
+        doubtful = 0.3 * source.bearings + 0.7 / source.bearings.size
+        pools.add((replace(source, bearings=doubtful, timbre=np.array(timbre)),), alone=True)
+    assert len(pools.sources()) == count

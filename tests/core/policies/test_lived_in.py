@@ -10,6 +10,7 @@ from household import Robot, Sound, rings
 from soundseek.geometry import Pose
 from soundseek.orders import Ending, SeekGoal
 from soundseek.policies import make_policy
+from soundseek.policies.homing import HomingPolicy
 from soundseek.policies.seek import Phase, Seek
 from soundseek.tracking.tracker import Tracker
 
@@ -136,3 +137,22 @@ class TestAfterTheSoundEnds:
         robot = home(caller, voice, rooms=two_rooms)
         assert_arrived(robot, robot.run(seek(robot, ask=True), on_ask=answer), caller, 1.6)
         assert robot.asked_s and [track.label for track in robot.tracker.tracks] == ["shout"]
+
+
+class TestSomebodyAtTheOnlyDoor:
+    @pytest.fixture
+    def rooms(self):
+        return World((5, 5.1, 0, 4.2), (5, 5.1, 5, 6), (5.75, 6.15, 4.4, 4.8))
+
+    @staticmethod
+    def assert_kept_clear(robot, result):
+        assert result.ending is Ending.UNREACHABLE and "somebody" in result.reason
+        assert np.linalg.norm(robot.path_m - (5.95, 4.6), axis=1).min() > 0.2 + 0.5
+
+    def test_a_seek_does_not_squeeze_past(self, rooms):
+        robot = home(Sound("phone", (9, 1), via_m=(5.05, 4.6)), rooms=rooms)
+        self.assert_kept_clear(robot, robot.run(seek(robot)))
+
+    def test_nor_does_the_way_home(self, rooms):
+        robot = home(rooms=rooms)
+        self.assert_kept_clear(robot, robot.run(Seek(HomingPolicy(Pose(9, 1), 0.7), 120, math.inf)))

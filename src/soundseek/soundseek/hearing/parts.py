@@ -20,7 +20,7 @@ _OWN_PATCHES = 30.0
 # and fall together with this correlation.
 _AGREEING_ODDS, _AGREEING_ODDS_IF_HIGH, _TOGETHER = 6.0, 0.15, 0.7
 _SURE_SHARE = 0.5  # of the tone, which the separator must give to one angle to be trusted with it
-_SEPARATOR_POWER = 0.4
+_SEPARATOR_POWER = 0.4  # of its angles, in their product with the beep network's
 _LEAST_SOURCE_SHARE = 0.4  # of the tone's power. The separator takes the rest for noise, such as a motor's
 _TUNES, _SURELY_A_TUNE = ("music", "phone", "doorbell"), 0.5
 _TREBLE = SPECTRUM_EDGES_HZ[:-1] > TREBLE_HZ
@@ -76,23 +76,14 @@ def _are_one(tone: Part, rest: Part, powers: np.ndarray) -> bool:
     # Talk and machines are deep. What is as high as the tone is more likely the rest of the same bell.
     # The steps vote, since a beep's edges spread far more power than a TV has.
     rest_powers = rest.mask * powers * ~(tone.mask == 1).any(axis=0)
-    is_high = (
-        np.average(
-            rest_powers[:, _TREBLE].sum(axis=1) > rest_powers.sum(axis=1) / 2, weights=rest.mask.sum(axis=1)
-        )
-        > 0.5
-    )
+    high_steps = rest_powers[:, _TREBLE].sum(axis=1) > rest_powers.sum(axis=1) / 2
+    is_high = np.average(high_steps, weights=rest.mask.sum(axis=1)) > 0.5
     needed = _AGREEING_ODDS_IF_HIGH if is_high else _AGREEING_ODDS
     if len(LATERALS_RAD) * tone.laterals @ rest.laterals > needed:
         return True
-    first, second = (np.sqrt((part.mask * powers).sum(axis=1)) for part in (tone, rest))
-    # A beep that is switched abruptly has a click at each edge.
-    return (
-        max(
-            _correlation(one, second) for one in (first, np.abs(np.convolve(first, [1, 0, -1], "full")[1:-1]))
-        )
-        > _TOGETHER
-    )
+    envelope, theirs = (np.sqrt((part.mask * powers).sum(axis=1)) for part in (tone, rest))
+    edges = np.abs(np.convolve(envelope, [1, 0, -1])[1:-1])  # where a beep that is switched abruptly clicks
+    return max(_correlation(envelope, theirs), _correlation(edges, theirs)) > _TOGETHER
 
 
 def _correlation(first: np.ndarray, second: np.ndarray) -> float:

@@ -26,6 +26,7 @@ _SAME_STEPS, _SAME_STEPS_ALONE = 2, 5
 # In a long recording a fixed amount is enough, plus a smaller share for the echoes that add up there.
 _FIRST_SHARE, _ENOUGH_SUPPORT, _LATER_SHARE = 0.1, 0.5, 0.02
 _SUPPORT_POWER = 2
+_IN_DOUBT, _SAME_TIMBRE = 0.5, 0.75
 
 
 class SourcePools:
@@ -51,7 +52,24 @@ class SourcePools:
             centre = min(centres, key=lambda centre: abs(centre - step))
             if alone or abs(centre - step) <= _SAME_STEPS:
                 joined[centre].join(pool)
-        return [pool.estimate() for pool in sorted(joined.values(), key=lambda pool: -pool.amplitude)]
+        kept: list[_Pool] = []
+        for pool in sorted(joined.values(), key=lambda pool: -pool.amplitude):
+            same = (other for other in kept if self.windows > 1 and _is_misplaced(pool, other))
+            if other := next(same, None):
+                other.join(pool)
+            else:
+                kept.append(pool)
+        return [pool.estimate() for pool in sorted(kept, key=lambda pool: -pool.amplitude)]
+
+
+def _is_misplaced(pool: "_Pool", other: "_Pool") -> bool:
+    """A beep's windows disagree on its angle. Two that sound the same, and are both in doubt, are one."""
+    first, second = pool.estimate(), other.estimate()
+    if first.timbre is None or second.timbre is None:
+        return False
+    return (
+        max(first.confidence, second.confidence) < _IN_DOUBT and first.timbre @ second.timbre > _SAME_TIMBRE
+    )
 
 
 def _centres(support: np.ndarray) -> list[int]:

@@ -14,7 +14,7 @@ _BODY_LENGTH_M, _BODY_AREA_M2 = 2.2, 1.6
 _STANDING_M = (0.25, 0.75)  # across, both ways
 _LEAST_DEPTH_M = 0.06  # the deviation of its outline from a straight line. Tuned on validation homes
 _LEAST_LYING_M2 = 0.1
-_VOICE_REACH_M = 0.5
+_VOICE_REACH_M = 0.5  # about how far a talker's place is off
 _ALL_ROUND = np.ones((3, 3))
 
 

@@ -37,8 +37,8 @@ from soundseek.tracking.tracker import Tracker
 from soundseek.tuning import Tuning
 
 _TURNED_IN_WINDOW_RAD = math.radians(20)  # at most, for a window to count as heard after a turn
-_STEADY_SHARE = 0.8
-_VOICE_REACH_M = 5.0
+_STEADY_SHARE = 0.8  # of a tone's last windows. A smoke alarm has a pause in nearly all of them
+_VOICE_REACH_M = 5.0  # of the belief about a talker who is not sought
 _WAYS_MARGIN_M = 6.0  # beyond the target, for a way round
 
 

@@ -5,6 +5,7 @@ import math
 from soundseek.geometry import Pose, wrap_angle
 from soundseek.observation import Observation, shifted
 from soundseek.orders import Command, DriveState, Ending, GoTo, Stop, Turn
+from soundseek.planning import nearest_cell
 from soundseek.planning.ways import REACH_M, Ways
 from soundseek.policies import Policy
 
@@ -37,9 +38,15 @@ class HomingPolicy(Policy):
         if busy and observation.time_s < self._planned_s + _REPLAN_S:
             return None
         self._planned_s, goal_m = observation.time_s, self.home.xy_m
-        if _LAST_LEG_M < math.dist(goal_m, pose.xy_m) < REACH_M:
+        if (away_m := math.dist(goal_m, pose.xy_m)) > _LAST_LEG_M:
             ways = Ways(observation.map, pose.xy_m, self._stand_off_m)
-            goal_m = ways.waypoint_m(goal_m) if ways.reachable[ways.grid.cells_of(goal_m)] else goal_m
+            if away_m < REACH_M and ways.reachable[ways.grid.cells_of(goal_m)]:
+                goal_m = ways.waypoint_m(goal_m)
+            elif ways.has_people:
+                # The driver knows nothing of people, so the robot goes only as far as its own way leads.
+                goal_m = ways.waypoint_m(nearest_cell(ways.grid, ways.reachable, goal_m))
+                if math.dist(goal_m, pose.xy_m) < _WAYPOINT_SLACK_M:
+                    return Stop(Ending.UNREACHABLE, "somebody may be in the way")
         if (
             busy
             and isinstance(self._command, GoTo)

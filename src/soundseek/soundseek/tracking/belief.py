@@ -26,7 +26,7 @@ _REACH_M = 10.0  # of the belief, from the robot to each side
 _FARTHEST_M = 40.0  # stands in for the distance of a cell that no path reaches
 _EDGE_DOUBT_M = 0.15  # the nearest edge may be that of the next piece of furniture
 _WIDEST_EDGE_M = 1.7  # from a source to the edge of what it stands on
-_PARALLAX_M = (0.35, 4.0)
+_PARALLAX_M = (0.35, 4.0)  # from the source. Nearer and farther spots say little of its side
 _PEAK_REACH_M = 0.5  # the source's place is the mean of the belief this near its peak
 
 
@@ -137,8 +137,9 @@ class Belief:
             *older, aging = self.spots[:-recent]
             near = [old for old in older if math.dist(aging.xy_m, old.xy_m) < self._tuning.old_spacing_m]
             is_revisit = near and aging.time_s - near[-1].time_s > self._tuning.memory_s
-            for spot in near if is_revisit else [aging] * bool(near):
-                self.spots.remove(spot)
+            if near:
+                dropped = near if is_revisit else [aging]
+                self.spots = [spot for spot in self.spots if spot not in dropped]
         del self.spots[: -recent - self._tuning.old_spots]
 
     def posterior(

@@ -3,7 +3,6 @@
 import math
 
 import numpy as np
-from scipy import ndimage
 
 from soundseek.hearing.features import BIN_CENTRES_HZ, HOP, RATE_HZ, ModelWindow
 
@@ -67,8 +66,7 @@ def _readings(piece: np.ndarray, pitch_hz: float, limit_hz: float) -> tuple[np.n
     kernels = _KERNELS * np.exp(-1j * math.tau * centres_hz / RATE_HZ * _TAPS) * (centres_hz < limit_hz)
     frames = np.lib.stride_tricks.sliding_window_view(piece, len(_TAPS), axis=1)
     noise = _interaural(frames[:, _QUIET] @ kernels.T)[1].mean(axis=0)
-    real, imaginary = (ndimage.correlate1d(piece, part) for part in (kernels[0].real, kernels[0].imag))
-    envelope = (real**2 + imaginary**2).sum(axis=0)[-_TAPS[0] : _TAPS[0]]
+    envelope = (np.abs([np.convolve(ear, kernels[0], "valid") for ear in piece]) ** 2).sum(axis=0)
     later = envelope[_BEFORE:].mean() + 1e-20
     after = np.rint(_AFTER_MS * RATE_HZ / 1000).astype(int)
     rising = envelope[_QUIET[-1] : -after[-1]]

@@ -20,6 +20,8 @@ from soundseek.hearing.features import BIN_CENTRES_HZ, ModelWindow, interaural_v
 EMPHASIS = (BIN_CENTRES_HZ / 4000) ** -0.25
 
 _TEMPLATE_WEIGHT = 20.0  # of the templates' fit, against the log of the network's probability
+# No template moves a source this far, to where the network gave it less than this probability.
+_MOST_CORRECTED_RAD, _RULED_OUT = math.radians(25), 1e-5
 _BUMP_SHARPNESS = 25.0  # 1 / width ** 2, in radians, of the bumps and rings that make up a template
 _BUMPS = 200
 _SHORT_TEMPLATE = 0.02  # a template that is shorter than this is mostly noise, and is not scaled up to 1
@@ -64,8 +66,9 @@ class Templates(Calibration):
         mixed_up = np.clip((arrays["mixed_up"][0] - _MIXED_UP_FROM) / _MIXED_UP_SPAN, 0, 1)
         self._mirrored = mixed_up * (1 - self._known) * self._known[_MIRROR]
         self._directions = _GRID @ arrays["turn"].T
-        heard = _on_cones((_LATERALS_RAD * arrays["gain"][0]).clip(-math.pi / 2, math.pi / 2), _POLARS_RAD)
-        self._heard_cells = _cells_of(heard)
+        heard_rad = (_LATERALS_RAD * arrays["gain"][0]).clip(-math.pi / 2, math.pi / 2)
+        self._heard_cells = _cells_of(_on_cones(heard_rad, _POLARS_RAD))
+        self._heard_laterals_rad = heard_rad.ravel()
         azimuths, elevations = np.rint(_cells_of(self._directions)).astype(int)
         self._bins = azimuths % len(AZIMUTHS_RAD) * len(ELEVATIONS_RAD) + elevations
 
@@ -79,6 +82,9 @@ class Templates(Calibration):
         # Short vectors are blurred by echoes or noise, so they count far less.
         clear = measured * (np.linalg.norm(measured, axis=-1) ** 3 * EMPHASIS)[:, None]
         fits = self._table @ clear.ravel().astype(np.float32)
+        # What is left of another source can fit better than this one does.
+        far = np.abs(self._heard_laterals_rad - estimate.lateral_rad) > _MOST_CORRECTED_RAD
+        fits[far & (prior < math.log(_RULED_OUT))] = fits.min()
         # The cosine is each grid point's share of the sphere.
         mass = softmax(prior) * np.cos(_LATERALS_RAD.ravel())
         mass += (mass * self._mirrored)[_MIRROR] - mass * self._mirrored
