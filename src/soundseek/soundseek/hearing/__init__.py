@@ -122,7 +122,7 @@ class Hearing:
             return replace(nothing, under_threshold_db=0.0)
         channels.refuse_mono()
 
-        voices = Voices(window.samples, masks, beeper and beeper.long_bins)
+        voices = Voices(window.samples, masks, beeper.long_bins if beeper else None)
         sources = self._described(placed, voices, window, channels.level_db)
         if beeper and is_a_note(sources):
             sources[0] = replace(sources[0], heard=False)

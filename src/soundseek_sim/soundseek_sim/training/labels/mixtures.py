@@ -75,7 +75,7 @@ def separated(rng: Rng, networks: Networks, sounds: Sequence[Played], noises: No
         return
     parts = parts_of(window, separation, networks.beeps)
     masks = np.array([part.mask for part in parts])
-    tone = parts[0].beeper and parts[0].beeper.long_bins
+    tone = parts[0].beeper.long_bins if parts[0].beeper else None
     voices, mixture = map(band_powers, Voices(window.samples, masks, tone).powers)
     shares = np.array([gain**2 * sound.bands for gain, sound in zip(gains, sounds, strict=True)])
     shares /= shares.sum(axis=0) + 1e-20
