@@ -53,6 +53,12 @@ def test_no_way_leads_past_somebody_at_the_only_door(two_rooms, xy_m, value):
     assert math.isinf(cost_m(Ways(floor, START_M, 1.2), GOAL_M))
 
 
+def test_the_smear_that_a_walker_leaves_gets_a_berth_once_they_sound_near(world):
+    floor, beside_m = world((3.2, 3.6, 1.0, 2.2)).map, (2.75, 1.5)
+    assert math.isfinite(cost_m(Ways(floor, START_M, 0.7), beside_m))
+    assert math.isinf(cost_m(Ways(floor, START_M, 0.7, caller_near=True), beside_m))
+
+
 def test_the_wall_between_two_doors_is_nobody(world):
     rooms = world((5, 5.25, 0, 2), (5, 5.2, 2.8, 3.3), (5, 5.25, 4.1, 6))
     assert math.isfinite(cost_m(Ways(rooms.map, START_M, 0.7), GOAL_M))

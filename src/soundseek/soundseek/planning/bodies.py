@@ -13,6 +13,7 @@ _CELL_M = 0.1
 _BODY_LENGTH_M, _BODY_AREA_M2 = 2.2, 1.6
 _STANDING_M = (0.25, 0.75)  # across, both ways
 _LEAST_DEPTH_M = 0.06  # the deviation of its outline from a straight line. Tuned on validation homes
+_SLIVER_TO_SMEAR_M, _LEAST_SLIVER_DEPTH_M = (0.15, 1.6), 0.035  # tuned on validation episodes of `moving`
 _LEAST_LYING_M2 = 0.1
 _VOICE_REACH_M = 0.5  # about how far a talker's place is off
 _ALL_ROUND = np.ones((3, 3))
@@ -33,6 +34,14 @@ def people(floor: OccupancyMap, grid: Grid) -> np.ndarray:
     return found
 
 
+def may_be_caller(floor: OccupancyMap, grid: Grid) -> np.ndarray:
+    """The cells of all that could be a caller who sounds near.
+
+    A walker leaves a smear on the map, and from close by the camera sees only a sliver of a body.
+    """
+    return _standing(floor, grid, _SLIVER_TO_SMEAR_M, _LEAST_SLIVER_DEPTH_M)
+
+
 def speaking(floor: OccupancyMap, grid: Grid, voices_m: Sequence[np.ndarray]) -> np.ndarray:
     """The cells of what is tall where a voice comes from. Somebody in a doorway looks like the wall."""
     found = np.zeros(grid.shape, bool)
@@ -44,16 +53,21 @@ def speaking(floor: OccupancyMap, grid: Grid, voices_m: Sequence[np.ndarray]) ->
     return found
 
 
-def _standing(floor: OccupancyMap, grid: Grid) -> np.ndarray:
+def _standing(
+    floor: OccupancyMap,
+    grid: Grid,
+    across_m: tuple[float, float] = _STANDING_M,
+    least_depth_m: float = _LEAST_DEPTH_M,
+) -> np.ndarray:
     """The cells of what is as tall, as wide and as round as a person, and touches no wall."""
     pieces, _, sides_m = _pieces(floor.walls_on(grid), grid.resolution_m)
-    fits = (sides_m.min(axis=1) >= _STANDING_M[0]) & (sides_m.max(axis=1) <= _STANDING_M[1])
+    fits = (sides_m.min(axis=1) >= across_m[0]) & (sides_m.max(axis=1) <= across_m[1])
     for number in np.flatnonzero(fits):
         # The end of a wall between two doors has the same size, but it is flat.
         points_m = grid.centres_of(*np.nonzero(pieces == number))
         points_m = floor.walls_near(points_m.mean(axis=0), sides_m[number].max())
         points_m = points_m[pieces[grid.cells_of(points_m)] == number]
-        fits[number] = len(points_m) > 2 and np.linalg.eigvalsh(np.cov(points_m.T))[0] >= _LEAST_DEPTH_M**2
+        fits[number] = len(points_m) > 2 and np.linalg.eigvalsh(np.cov(points_m.T))[0] >= least_depth_m**2
     return fits[pieces]
 
 

@@ -13,7 +13,7 @@ from numba import njit, types
 
 from soundseek.geometry import Grid
 from soundseek.planning import CELL_SLACK_M, ROBOT_RADIUS_M
-from soundseek.planning.bodies import body_sized, people, speaking
+from soundseek.planning.bodies import body_sized, may_be_caller, people, speaking
 from soundseek.planning.occupancy import POINTS, RESOLUTION_M, OccupancyMap, grid_round
 
 CELL_M = 0.1
@@ -21,6 +21,7 @@ REACH_M = 12.0
 
 _BODY_REACH_M = 1.7  # from a mouth
 _TABLE_REACH_M = 1.2
+_CALLER_REACH_M = 2.0  # from the robot
 # A metre at the very edge of an obstacle costs this many metres more. Tuned on validation homes.
 _WALL_COST, _LOW_COST, _BODY_COST = 1.0, 4.0, 4.0
 _UNSEEN_COST = 0.4  # and so does a metre of floor that may turn out to hold a wall
@@ -46,12 +47,14 @@ class Ways:
         thing_m: np.ndarray | None = None,
         wary: bool = False,
         voices_m: Sequence[np.ndarray] = (),
+        caller_near: bool = False,
     ) -> None:
         """All that is low and near `person_m` gets the berth too, since a body may touch furniture. What
         is low and near `thing_m` gets none: it is the table of what is sought.
 
         If somebody may be lying anywhere, a `wary` way keeps from all that is low, where that costs little.
-        `voices_m` are the places of others who have been heard.
+        `voices_m` are the places of others who have been heard. With `caller_near`, far less will pass
+        for a person close to the robot.
         """
         reach_m = min(reach_m, REACH_M)
         # Its cells' centres are those that `paths.plan` samples, so that both agree on a narrow door.
@@ -71,6 +74,9 @@ class Ways:
         self.has_people = False
         if berth_m > least_m:
             is_person = (people(floor, self.grid) | speaking(floor, self.grid, voices_m))[cells]
+            if caller_near:
+                is_close = np.hypot(*(obstacles_m - xy_m).T) < _CALLER_REACH_M
+                is_person |= may_be_caller(floor, self.grid)[cells] & is_close
             self.has_people = bool(is_person.any())
             if self.has_people:
                 # A robot that is already too near somebody may leave, but come no nearer.

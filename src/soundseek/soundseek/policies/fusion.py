@@ -290,7 +290,9 @@ class FusionPolicy(Policy):
     def _ways(
         self, observation: Observation, target_m: np.ndarray | None = None, is_person: bool = False
     ) -> Ways:
-        xy_m = observation.pose.xy_m
+        xy_m, track = observation.pose.xy_m, self.chosen_track
+        # Somebody who faces away sounds far in most windows.
+        spots = track.belief.spots[-self.tuning.recent_spots :] if track else []
         return Ways(
             observation.map,
             xy_m,
@@ -300,18 +302,18 @@ class FusionPolicy(Policy):
             thing_m=None if is_person else target_m,
             wary=any(track.is_call and self._is_voice(track) for track in self._tracker.tracks),
             voices_m=self._other_voices_m(observation) if self._wanted.stand_off_m else (),
+            caller_near=is_person and any(map(self._sounds_near, spots)),
         )
+
+    def _sounds_near(self, spot: Spot) -> bool:
+        return spot.reading.log_distance < math.log(self.tuning.near_voice_m)
 
     def _other_voices_m(self, observation: Observation) -> list[np.ndarray]:
         """The known places of talkers. That of one who has just been heard close by is worked out anew."""
         voices = [t for t in self._tracker.tracks if t is not self.chosen_track and self._is_voice(t)]
         for track in voices:
             spots = track.belief.spots
-            if (
-                track.sounding
-                and len(spots) > 1
-                and spots[-1].reading.log_distance < math.log(self.tuning.near_voice_m)
-            ):
+            if track.sounding and len(spots) > 1 and self._sounds_near(spots[-1]):
                 self._tracker.note_place(
                     track, track.belief.posterior(observation.map, spots[-1].xy_m, reach_m=_VOICE_REACH_M)
                 )
