@@ -7,9 +7,8 @@ import numpy as np
 
 from soundseek.hearing.beeps import Beeper
 from soundseek.hearing.features import FULL_BAND_HZ, ModelWindow
-from soundseek_sim.dataset import SAMPLES_PER_SHARD
 from soundseek_sim.sounds import random_beeper
-from soundseek_sim.training.crowds import sample_odds
+from soundseek_sim.training.crowds import casts
 from soundseek_sim.training.noises import Noises, amplitude
 from soundseek_sim.training.rendering import Example, Ingredients, Renderer
 
@@ -25,19 +24,13 @@ def beeps(
 ) -> Iterator[dict[str, np.ndarray]]:
     """As many as the shards hold samples."""
     renderer = Renderer(ingredients, rng)
-    for shard in shards:
-        samples = renderer.samples_in(shard)
-        odds = sample_odds(samples)
-        for _ in range(SAMPLES_PER_SHARD // _BEEPERS_PER_HEAD):
-            head = renderer.random_head()
-            rows = rng.choice(len(odds), _RIVALS_PER_HEAD, p=odds)
-            rivals = [renderer.render(samples, row, head) for row in rows]
-            noises, made = Noises(rng, head, ingredients.robot_noises), 0
-            while made < _BEEPERS_PER_HEAD:
-                own = renderer.render(samples, rng.choice(len(odds), p=odds), head, random_beeper(rng))
-                if own.heard and (beeper := _found(rng, own, rivals[made % len(rivals)], noises)):
-                    made += 1
-                    yield beeper.cues | {"lateral_rad": np.array(own.lateral_rad, np.float32)}
+    for samples, odds, head, rivals in casts(shards, renderer, rng, _RIVALS_PER_HEAD, _BEEPERS_PER_HEAD):
+        noises, made = Noises(rng, head, ingredients.robot_noises), 0
+        while made < _BEEPERS_PER_HEAD:
+            own = renderer.render(samples, rng.choice(len(odds), p=odds), head, random_beeper(rng))
+            if own.heard and (beeper := _found(rng, own, rivals[made % len(rivals)], noises)):
+                made += 1
+                yield beeper.cues | {"lateral_rad": np.array(own.lateral_rad, np.float32)}
 
 
 def _found(rng: np.random.Generator, own: Example, rival: Example, noises: Noises) -> Beeper | None:

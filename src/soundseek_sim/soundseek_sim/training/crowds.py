@@ -10,6 +10,7 @@ from soundseek.estimate import MOST_SOURCES
 from soundseek.hearing.features import spectrogram
 from soundseek.hearing.separation.patches import patch_cues, patch_powers
 from soundseek_sim.dataset import SAMPLES_PER_SHARD
+from soundseek_sim.heads import Head
 from soundseek_sim.training.cue_inputs import CUE_STEPS
 from soundseek_sim.training.noises import Noises, amplitude, random_band
 from soundseek_sim.training.rendering import Example, Ingredients, Renderer, in_sight
@@ -32,17 +33,24 @@ def crowds(
 ) -> Iterator[dict[str, np.ndarray]]:
     """As many as the shards hold samples. A crowd's sources share a building and a head."""
     renderer = Renderer(ingredients, rng)
+    for _samples, _odds, head, sources in casts(shards, renderer, rng, _SOURCES_PER_HEAD, _CROWDS_PER_HEAD):
+        powers = [patch_powers(spectrogram(source.audio)) for source in sources]
+        noises = Noises(rng, head, ingredients.robot_noises)
+        for _ in range(_CROWDS_PER_HEAD):
+            yield _crowd(rng, sources, powers, noises)
+
+
+def casts(
+    shards: Sequence[Path], renderer: Renderer, rng: np.random.Generator, sources: int, windows: int
+) -> Iterator[tuple[dict[str, np.ndarray], np.ndarray, Head, list[Example]]]:
+    """For every so many `windows`: a shard's samples, their odds, a new head, and `sources` that it hears."""
     for shard in shards:
         samples = renderer.samples_in(shard)
         odds = sample_odds(samples)
-        for _ in range(SAMPLES_PER_SHARD // _CROWDS_PER_HEAD):
+        for _ in range(SAMPLES_PER_SHARD // windows):
             head = renderer.random_head()
-            rows = rng.choice(len(odds), _SOURCES_PER_HEAD, p=odds)
-            sources = [renderer.render(samples, row, head) for row in rows]
-            powers = [patch_powers(spectrogram(source.audio)) for source in sources]
-            noises = Noises(rng, head, ingredients.robot_noises)
-            for _ in range(_CROWDS_PER_HEAD):
-                yield _crowd(rng, sources, powers, noises)
+            rows = rng.choice(len(odds), sources, p=odds)
+            yield samples, odds, head, [renderer.render(samples, row, head) for row in rows]
 
 
 def sample_odds(samples: dict[str, np.ndarray]) -> np.ndarray:
